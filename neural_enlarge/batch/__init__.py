@@ -1,0 +1,1 @@
+"""Which files, under what names, in what pipeline."""

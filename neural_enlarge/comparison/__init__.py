@@ -1,0 +1,1 @@
+"""The deconvolution against the phase shift, as data."""

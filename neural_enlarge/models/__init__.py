@@ -1,0 +1,1 @@
+"""What to compute: networks as plain data, their files and where to find them."""

@@ -1,0 +1,1 @@
+"""Files to pictures and back, with everything that must survive."""

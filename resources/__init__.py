@@ -1,0 +1,1 @@
+"""Bundled models, the catalogue, the icon, the sample picture and credits."""
