@@ -1,8 +1,33 @@
 """A picture in memory: its pixels, and what must survive enlarging."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
+
+Size = tuple[int, int]  # width, height
+
+
+class Density(NamedTuple):
+    """Pixels per inch or, where `per_inch` is false, only the shape of a pixel."""
+
+    x: float
+    y: float
+    per_inch: bool = True
+
+
+@dataclass(frozen=True)
+class Metadata:
+    """What a file says beside its pixels, in a form that every format can take."""
+
+    icc: bytes | None = None  # None means sRGB; PNG gamma and nclx colour get a profile too
+    png_colour: tuple[tuple[bytes, bytes], ...] = ()  # chunks that say the same in a PNG
+    density: Density | None = None
+    exif: bytes | None = None  # starts at the byte order mark
+    xmp: bytes | None = None
+    extended_xmp: bytes | None = None  # the part that overflows one JPEG segment
+    iptc: bytes | None = None
+    text: tuple[tuple[str, str], ...] = ()  # PNG text, and comments under the key "Comment"
 
 
 @dataclass(frozen=True)
@@ -10,9 +35,42 @@ class Picture:
     """Upright pixels, one array for each frame or page.
 
     A frame is H×W×C, uint8 or uint16. C is 1 (grey), 2 (grey, alpha), 3 (RGB) or 4 (RGBA), and
-    alpha is not premultiplied.
+    alpha is not premultiplied. The frames of an animation are whole and alike; pages may differ.
     """
 
     frames: tuple[np.ndarray, ...]
     damage: float = 0.0  # 0 (clean) to 1 (heavily compressed), for `denoise="auto"`
     notes: tuple[str, ...] = ()  # changes that the user did not ask for
+    metadata: Metadata = field(default_factory=Metadata)
+    later_pages: tuple[Metadata, ...] = ()  # of the second page onwards
+    durations: tuple[float, ...] = ()  # milliseconds for each frame; empty unless animated
+    plays: int = 0  # how often an animation plays; 0 is for ever
+
+
+@dataclass(frozen=True)
+class Header:
+    """What is known of a picture without decoding it."""
+
+    format: str  # png, jpeg, webp, tiff, avif, bmp, tga, gif, heic or dds
+    sizes: tuple[Size, ...]  # of every frame or page, upright
+    channels: int  # the most that a frame can have
+    bits: int = 8  # 8 or 16, as the frames will be
+    lossless: bool = True
+    animated: bool = False
+    extension: str = ""  # of the file's name, which may be wrong
+
+    @property
+    def size(self) -> Size:
+        return self.sizes[0]
+
+    @property
+    def bytes_per_pixel(self) -> int:
+        return self.channels * self.bits // 8
+
+
+def size_of(frame: np.ndarray) -> Size:
+    return frame.shape[1], frame.shape[0]
+
+
+def has_alpha(frame: np.ndarray) -> bool:
+    return frame.shape[2] in (2, 4)
