@@ -1,0 +1,76 @@
+"""What is too large, known from headers alone."""
+
+import os
+import shutil
+from collections import Counter
+from collections.abc import Iterable
+
+from neural_enlarge.batch.paths import nearest_existing
+from neural_enlarge.batch.task import Task
+from neural_enlarge.errors import PictureError
+from neural_enlarge.pictures.formats import check_fits, estimate_bytes
+
+MAX_PIXELS = 2**30
+ENGINE_BYTES = 600 * 10**6
+# Below this the system is not asked: the engine itself needs more.
+_SMALL_BYTES = 50 * 10**6
+
+
+def check_size(task: Task, reusable_bytes: int) -> None:
+    """Refuse a result that its format, our limit or the memory cannot hold.
+
+    `reusable_bytes` is memory that the batch holds now and will have freed by then.
+    """
+    if task.pixels > MAX_PIXELS:
+        frames = f" in {len(task.sizes):,} frames" if len(task.sizes) > 1 else ""
+        raise PictureError(
+            f"the result would have {task.pixels / 1e6:,.0f} megapixels{frames}, "
+            f"and the limit is {MAX_PIXELS // 10**6:,}; choose a smaller size"
+        )
+    if not task.copies:
+        check_fits(task.sizes, task.format)
+    needed = task.source_bytes + task.result_bytes
+    if needed > _SMALL_BYTES:
+        import psutil
+
+        free = psutil.virtual_memory().available + reusable_bytes
+        if needed + ENGINE_BYTES > free:
+            raise PictureError(
+                f"it needs about {in_words(needed + ENGINE_BYTES)} of memory, "
+                f"and {in_words(free)} is free; choose a smaller size or close other programs"
+            )
+
+
+def file_bytes(task: Task) -> int:
+    return task.stamp.size if task.copies else estimate_bytes(task.header, task.sizes, task.format)
+
+
+def space_warning(tasks: Iterable[Task]) -> str | None:
+    """A sentence for each disk that these results are unlikely to fit on."""
+    by_folder: Counter[str] = Counter()
+    for task in tasks:
+        freed = task.replacing.size if task.replacing else 0
+        by_folder[task.place.real_folder] += file_bytes(task) - freed
+    by_disk: Counter[str] = Counter()
+    disks: dict[int, str] = {}
+    warnings = []
+    try:
+        for folder, size in by_folder.items():
+            existing = nearest_existing(folder)
+            by_disk[disks.setdefault(os.stat(existing).st_dev, existing)] += size
+        for folder, size in by_disk.items():
+            if size > (free := shutil.disk_usage(folder).free):
+                warnings.append(
+                    f"the results need about {in_words(size)} of disk space, "
+                    f"and {folder} has only {in_words(free)} free"
+                )
+    except OSError:
+        pass  # writing there will name the cause
+    return "; ".join(warnings) or None
+
+
+def in_words(size: int) -> str:
+    for unit, scale in (("GB", 10**9), ("MB", 10**6)):
+        if size >= scale:
+            return f"{size / scale:,.1f} {unit}"
+    return f"{size / 1000:.0f} kB"

@@ -1,0 +1,63 @@
+"""Telling files apart: by where they really lie, and by their size and time."""
+
+import os
+import unicodedata
+from pathlib import Path
+from typing import NamedTuple
+
+# fmt: off
+PICTURE_EXTENSIONS = frozenset((
+    ".png", ".apng", ".jpg", ".jpeg", ".jpe", ".jfif", ".mpo", ".webp", ".tif", ".tiff", ".avif",
+    ".avifs", ".bmp", ".dib", ".tga", ".gif", ".heic", ".heif", ".hif", ".dds",
+))
+# fmt: on
+
+
+class Stamp(NamedTuple):
+    """A file counts as unchanged while these stay the same."""
+
+    size: int
+    modified_ns: int
+
+    @classmethod
+    def of(cls, status: os.stat_result) -> "Stamp":
+        return cls(status.st_size, status.st_mtime_ns)
+
+
+def stamp_at(path: str | Path, follow_links: bool = False) -> Stamp | None:
+    try:
+        return Stamp.of(os.stat(path, follow_symlinks=follow_links))
+    except OSError:
+        return None
+
+
+class RealPaths:
+    """Absolute paths with the links among their folders resolved, each folder only once."""
+
+    def __init__(self) -> None:
+        self._folders: dict[str, str] = {}
+
+    def folder(self, path: str | Path) -> str:
+        if (text := os.fspath(path)) not in self._folders:
+            self._folders[text] = os.path.realpath(text)
+        return self._folders[text]
+
+    def file(self, path: Path) -> str:
+        folder, name = os.path.split(path)
+        return os.path.join(self.folder(folder), name)
+
+
+def is_inside(path: str, folder: str) -> bool:
+    """Whether one real path is the other, or lies under it."""
+    return path == folder or path.startswith(os.path.join(folder, ""))
+
+
+def folded(path: str) -> str:
+    """What two paths share if any disk takes them for the same file."""
+    return unicodedata.normalize("NFD", path).casefold()
+
+
+def nearest_existing(path: str) -> str:
+    while not os.path.lexists(path) and (parent := os.path.dirname(path)) != path:
+        path = parent
+    return path
