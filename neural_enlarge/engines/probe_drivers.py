@@ -1,0 +1,78 @@
+"""Asking the graphics drivers what they have. The `find_` functions run in a child process.
+
+Nothing heavy is imported here, so that such a child answers in a fraction of a second.
+"""
+
+import ctypes
+import importlib.util
+import platform
+import sys
+from pathlib import Path
+
+_NVIDIA_FILES = ("nvidiactl", "dxg")  # dxg is WSL2's
+_GPU_FILES = (*_NVIDIA_FILES, "dri/renderD*", "nvhost-gpu", "nvgpu", "mali*", "kgsl*")
+_VULKAN_KINDS = {0: "discrete", 1: "integrated", 3: "software"}  # ncnn's numbers
+
+
+def may_have_gpu() -> bool:
+    """Linux reaches every GPU through a device file, so without one no driver need be asked."""
+    return sys.platform != "linux" or _has_device_file(_GPU_FILES)
+
+
+def may_have_cuda() -> bool:
+    """TensorFlow has CUDA on Linux only."""
+    return sys.platform == "linux" and _has_device_file(_NVIDIA_FILES)
+
+
+def _has_device_file(patterns: tuple[str, ...]) -> bool:
+    return any(any(Path("/dev").glob(pattern)) for pattern in patterns)
+
+
+def find_vulkan() -> list[tuple[str, str]]:
+    """Each Vulkan device's name and kind: discrete, integrated, software or other."""
+    import ncnn
+
+    found = (ncnn.get_gpu_info(index) for index in range(ncnn.get_gpu_count()))
+    return [(info.device_name(), _VULKAN_KINDS.get(info.type(), "other")) for info in found]
+
+
+def find_cuda() -> tuple[list[str], bool]:
+    """Each NVIDIA card's name, and whether cuDNN is installed, without importing TensorFlow."""
+    driver = _library("libcuda.so.1")
+    count = ctypes.c_int()
+    if not driver or driver.cuInit(0) or driver.cuDeviceGetCount(ctypes.byref(count)):
+        return [], False
+    names = []
+    for ordinal in range(count.value):
+        handle, name = ctypes.c_int(), ctypes.create_string_buffer(256)
+        driver.cuDeviceGet(ctypes.byref(handle), ordinal)
+        driver.cuDeviceGetName(name, len(name), handle)
+        names.append(name.value.decode(errors="replace"))
+    from_pip = importlib.util.find_spec("nvidia") and importlib.util.find_spec("nvidia.cudnn")
+    return names, bool(from_pip or _library("libcudnn.so.9"))
+
+
+def _library(name: str) -> ctypes.CDLL | None:
+    try:
+        return ctypes.CDLL(name)
+    except OSError:
+        return None
+
+
+def processor_name() -> str:
+    """The name that the processor is sold under."""
+    if sys.platform == "win32":
+        import winreg
+
+        path = r"HARDWARE\DESCRIPTION\System\CentralProcessor\0"
+        with winreg.OpenKey(winreg.HKEY_LOCAL_MACHINE, path) as key:
+            name = winreg.QueryValueEx(key, "ProcessorNameString")[0]
+    elif sys.platform == "darwin":
+        import subprocess
+
+        command = ["/usr/sbin/sysctl", "-n", "machdep.cpu.brand_string"]
+        name = subprocess.run(command, capture_output=True, text=True, check=False).stdout
+    else:
+        with Path("/proc/cpuinfo").open(errors="replace") as lines:
+            name = next((x.partition(":")[2] for x in lines if x.startswith("model name")), "")
+    return " ".join(name.split()) or f"{platform.machine()} processor"
