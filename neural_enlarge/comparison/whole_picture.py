@@ -1,0 +1,57 @@
+"""One picture through the whole model, both ways."""
+
+import functools
+import hashlib
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from neural_enlarge.comparison.report import ImageRow
+from neural_enlarge.comparison.timing import race
+from neural_enlarge.enlarging.enlarger import Enlarger
+from neural_enlarge.models.layers import Shuffle
+from neural_enlarge.models.library import load_model
+from neural_enlarge.pictures.picture import Picture
+from neural_enlarge.settings import DEFAULT_SCALE, Settings
+
+
+def time_picture(
+    picture: Picture,
+    settings: Settings,
+    enlarger: Enlarger,
+    quick: bool,
+    on_tile: Callable[[], object],
+) -> ImageRow:
+    """Time the first frame. Settings that would bypass the network are left out."""
+    picture = replace(picture, frames=picture.frames[:1])
+    height, width = picture.frames[0].shape[:2]
+    scale = settings.scale if settings.scale and settings.scale > 1 else DEFAULT_SCALE
+    settings = Settings(scale, model=settings.model, device=settings.device)
+    device = enlarger.device(settings)
+
+    def enlarge(subpixel: str) -> np.ndarray:
+        chosen = replace(settings, subpixel=subpixel)
+        return enlarger.enlarge(picture, chosen, lambda _: on_tile()).frames[0]
+
+    digests = set()  # rather than the pictures, each of which may take gigabytes
+    timings = race(
+        # The deconvolution goes first, so it is the one charged for any start-up that both need.
+        {way: functools.partial(enlarge, way) for way in ("deconv", "phase-shift")},
+        fewest_rounds=4,
+        seconds=1 if quick else 4,
+        inspect=lambda _, pixels: digests.add(hashlib.sha256(pixels.ravel().data).digest()),
+    )
+    model = load_model(settings.model)
+    layers = next(iter(model.networks.values())).layers
+    return ImageRow(
+        size=(width, height),
+        scale=scale,
+        model=model.name,
+        device=device.id,
+        device_name=device.name,
+        has_shuffle=any(isinstance(layer, Shuffle) for layer in layers),
+        identical=len(digests) == 1,
+        phase_shift=timings["phase-shift"],
+        deconv=timings["deconv"],
+    )
