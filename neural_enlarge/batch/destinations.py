@@ -99,7 +99,9 @@ class Destinations:
             return output / name / within if source.nested else output / within
         names = (file_name(name, self._suffix, "", number) for number in itertools.count(1))
         siblings = (root.parent / name for name in names)
-        sibling = next(path for path in siblings if os.path.isdir(path) or not os.path.lexists(path))
+        sibling = next(
+            path for path in siblings if os.path.isdir(path) or not os.path.lexists(path)
+        )
         if os.path.ismount(root) or not is_writable(self._real.folder(sibling)):
             sibling = pictures_folder() / sibling.name
         return sibling / within

@@ -3,8 +3,9 @@
 import os
 import shutil
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
+from neural_enlarge.batch.events import Size
 from neural_enlarge.batch.paths import nearest_existing
 from neural_enlarge.batch.task import Task
 from neural_enlarge.errors import PictureError
@@ -12,24 +13,28 @@ from neural_enlarge.pictures.formats import check_fits, estimate_bytes
 
 MAX_PIXELS = 2**30
 ENGINE_BYTES = 600 * 10**6
-# Below this the system is not asked: the engine itself needs more.
-_SMALL_BYTES = 50 * 10**6
+_SMALL_BYTES = 50 * 10**6  # not worth asking the system about
 
 
-def check_size(task: Task, reusable_bytes: int) -> None:
-    """Refuse a result that its format, our limit or the memory cannot hold.
-
-    `reusable_bytes` is memory that the batch holds now and will have freed by then.
-    """
-    if task.pixels > MAX_PIXELS:
-        frames = f" in {len(task.sizes):,} frames" if len(task.sizes) > 1 else ""
-        raise PictureError(
-            f"the result would have {task.pixels / 1e6:,.0f} megapixels{frames}, "
-            f"and the limit is {MAX_PIXELS // 10**6:,}; choose a smaller size"
-        )
+def check_task(task: Task, reusable_bytes: int) -> None:
+    """Refuse a result that our limit, its format or the memory cannot hold."""
+    check_pixels(task.sizes)
     if not task.copies:
         check_fits(task.sizes, task.format)
-    needed = task.source_bytes + task.result_bytes
+    check_memory(task.source_bytes + task.result_bytes, reusable_bytes)
+
+
+def check_pixels(sizes: Sequence[Size]) -> None:
+    if (pixels := sum(width * height for width, height in sizes)) > MAX_PIXELS:
+        frames = f" in {len(sizes):,} frames" if len(sizes) > 1 else ""
+        raise PictureError(
+            f"the result would have {pixels / 1e6:,.0f} megapixels{frames}, "
+            f"and the limit is {MAX_PIXELS // 10**6:,}; choose a smaller size"
+        )
+
+
+def check_memory(needed: int, reusable_bytes: int = 0) -> None:
+    """`reusable_bytes` is memory that is held now and will be free by then."""
     if needed > _SMALL_BYTES:
         import psutil
 

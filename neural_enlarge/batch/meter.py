@@ -92,7 +92,8 @@ class Meter:
             current_fraction=self.current_fraction,
             megapixels_per_second=(state == "working")
             * _rate((enlarged - recent[1]) / 1e6, now - recent[0]),
-            pictures_per_minute=60 * _rate(self._counts["done"] - samples[0][2], now - samples[0][0]),
+            pictures_per_minute=60
+            * _rate(self._counts["done"] - samples[0][2], now - samples[0][0]),
             seconds_left=ahead / steady_rate if is_measured else self.estimated_seconds,
             subpixel=subpixel,
             by_subpixel={

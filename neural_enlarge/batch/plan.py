@@ -146,7 +146,7 @@ class Planner:
         place = self._destinations.avoiding(real_source, place, format.extension)
         task = Task(source, real_source, stamp, header, format, sizes, place, copies)
         try:
-            limits.check_size(task, reusable_bytes)
+            limits.check_task(task, reusable_bytes)
         except PictureError as error:
             return task.failed(error)
         return task

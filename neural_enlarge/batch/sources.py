@@ -11,7 +11,7 @@ from typing import Any
 
 from neural_enlarge.batch.ledger import Ledger
 from neural_enlarge.batch.paths import PICTURE_EXTENSIONS, RealPaths, is_inside
-from neural_enlarge.errors import PictureError
+from neural_enlarge.errors import PictureError, SettingsError
 
 # Folders that systems fill with thumbnails and deleted files, without marking them as hidden.
 _SYSTEM_FOLDERS = {"@eaDir", "$RECYCLE.BIN", "System Volume Information", "lost+found"}
@@ -74,6 +74,12 @@ def scan(
                 yield from (Source(file, path, nested) for file in found)
             elif not path.name.startswith("._") and is_new_picture(path):
                 yield Source(path)
+
+
+def folders_to_watch(paths: Iterable[Path]) -> list[Path]:
+    if folders := [path for path in paths if os.path.isdir(path)]:
+        return folders
+    raise SettingsError("watch needs a folder that exists")
 
 
 def _walk(root: Path, left_out: set[str]) -> Iterator[Path]:

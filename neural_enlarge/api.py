@@ -1,0 +1,123 @@
+"""The Python API. Keyword arguments are the options of `neural-enlarge run`."""
+
+import os
+import threading
+import warnings
+from collections.abc import Generator, Iterable
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import numpy as np
+from PIL import Image
+
+from neural_enlarge.batch.events import Event, Notice, Result
+from neural_enlarge.batch.limits import check_memory, check_pixels
+from neural_enlarge.batch.run import Batch
+from neural_enlarge.batch.sources import folders_to_watch, scan
+from neural_enlarge.enlarging.sizing import target_size
+from neural_enlarge.errors import PictureError, SettingsError
+from neural_enlarge.models.library import load_model
+from neural_enlarge.pictures.picture import Picture, size_of
+from neural_enlarge.pictures.pillow_images import from_pillow, to_pillow
+from neural_enlarge.settings import Settings
+
+if TYPE_CHECKING:
+    from neural_enlarge.enlarging.enlarger import Enlarger
+
+Pixels = TypeVar("Pixels", Image.Image, np.ndarray)
+PathLike = str | os.PathLike[str]
+
+_FILE_OPTIONS = ("output", "suffix", "overwrite", "format", "quality")
+_enlarger_lock = threading.Lock()
+
+
+def enlarge(image: Pixels, scale: float | None = None, **options: Any) -> Pixels:
+    """Enlarge a PIL image or an array, and return the same kind.
+
+        bigger = enlarge(Image.open("a.jpg"), scale=2, model="standard")
+
+    An array is H×W, or H×W×C with 1 (grey), 2 (grey, alpha), 3 (RGB) or 4 (RGBA) channels. It holds
+    uint8, uint16, floats from 0 to 1, or bool, and keeps its type. Calls from several threads take
+    turns on one engine.
+    """
+    if misplaced := [name for name in _FILE_OPTIONS if name in options]:
+        raise SettingsError(f"{misplaced[0]} is for files: use enlarge_files()")
+    settings = Settings(scale=scale, **options)
+    if isinstance(image, Image.Image):
+        return to_pillow(_enlarged(from_pillow(image), settings))
+    if not isinstance(image, np.ndarray):
+        hint = "; for files use enlarge_files()" if isinstance(image, str | os.PathLike) else ""
+        raise TypeError(f"image must be a PIL image or an array, not {type(image).__name__}{hint}")
+    frame = _enlarged(Picture((_to_frame(image),)), settings).frames[0]
+    return _like(image, frame)
+
+
+def enlarge_files(
+    paths: PathLike | Iterable[PathLike], *, watch: bool = False, **options: Any
+) -> Generator[Result, None, None]:
+    """Enlarge files and folders, and yield each picture's `Result` as it ends.
+
+        for result in enlarge_files(["photos"], output="big", scale=4):
+            print(result.source, result.output, result.status)
+
+    The options are checked at once, but the work is done only as the results are taken. A picture
+    that fails is a result like any other. Leaving the loop stops the batch and leaves no partial
+    file.
+    """
+    given = [Path(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
+    settings = Settings(**options)
+    load_model(settings.model)
+    folders = folders_to_watch(given) if watch else []
+    sources = scan(given, settings.output)
+    return iter(Batch(sources, settings, watch=folders, on_event=_warn))
+
+
+def _warn(event: Event) -> None:
+    if isinstance(event, Notice):
+        warnings.warn(event.message, RuntimeWarning, stacklevel=1)
+
+
+@cache
+def _shared_enlarger() -> "Enlarger":
+    from neural_enlarge.enlarging.enlarger import Enlarger
+
+    return Enlarger()
+
+
+def _enlarged(picture: Picture, settings: Settings) -> Picture:
+    sizes = [target_size(size_of(frame), settings) for frame in picture.frames]
+    check_pixels(sizes)
+    check_memory(
+        sum(w * h * f[0, 0].nbytes for (w, h), f in zip(sizes, picture.frames, strict=True))
+    )
+    with _enlarger_lock:
+        return _shared_enlarger().enlarge(picture, settings)
+
+
+def _to_frame(array: np.ndarray) -> np.ndarray:
+    if array.ndim not in (2, 3) or not array.size or array.shape[2:] > (4,):
+        raise PictureError(f"an array must be H×W or H×W×C with C up to 4, not {array.shape}")
+    frame = np.atleast_3d(np.asarray(array))
+    kind, size = frame.dtype.kind, frame.dtype.itemsize
+    if kind == "u" and size <= 2:
+        return np.ascontiguousarray(frame, f"u{size}")
+    if kind == "b":
+        return frame.astype(np.uint8, order="C") * np.uint8(255)
+    if kind != "f":
+        raise PictureError(f"an array must hold uint8, uint16, floats or bool, not {array.dtype}")
+    low, high = frame.min(), frame.max()
+    if not (low >= -0.001 and high <= 1.001):  # arithmetic leaves small errors
+        raise PictureError(f"a float array must lie in 0..1, not {low:g}..{high:g}")
+    return np.rint(frame.astype(np.float32, order="C").clip(0, 1) * 65535).astype(np.uint16)
+
+
+def _like(array: np.ndarray, frame: np.ndarray) -> np.ndarray:
+    if array.ndim == 2:
+        frame = frame[..., 0]
+    if array.dtype.kind == "b":
+        return frame > 127
+    if array.dtype.kind == "f":
+        frame = frame / np.float32(65535)
+    frame = frame.astype(array.dtype, copy=False)
+    return frame.copy() if np.may_share_memory(frame, array) else frame

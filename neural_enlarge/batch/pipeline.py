@@ -1,0 +1,169 @@
+"""Reading and writing overlap the network, within a budget of memory."""
+
+import os
+import time
+from collections import deque
+from collections.abc import Callable, Iterator
+from functools import partial
+from queue import Empty, SimpleQueue
+
+from neural_enlarge.batch.events import Result
+from neural_enlarge.batch.paths import stamp_at
+from neural_enlarge.batch.plan import Planner
+from neural_enlarge.batch.publishing import Publisher
+from neural_enlarge.batch.saving import save
+from neural_enlarge.batch.task import Task
+from neural_enlarge.batch.workers import Workers
+from neural_enlarge.pictures.reading import read_picture
+from neural_enlarge.pictures.writing import drop_extra_frames
+from neural_enlarge.settings import Settings
+
+# A picture larger than a budget still goes through, alone.
+READ_BYTES = 128 * 2**20
+WRITE_BYTES = 512 * 2**20
+READ_AHEAD = 8
+WRITE_BEHIND = 32
+
+
+class Stopped(BaseException):
+    """Unwinds the work at hand. It is no `Exception`, so that nothing takes it for a failure."""
+
+
+class SourceChanged(Exception):
+    """The file is not the one that was planned for."""
+
+
+class Unreadable(Exception):
+    def __init__(self, cause: Exception) -> None:
+        self.cause = cause
+
+
+Outcome = Result | BaseException
+
+
+class Pipeline:
+    """Tasks go `add` → read → `take` → the caller's network → `write` → `ended`.
+
+    Only `wake` may be called from another thread.
+    """
+
+    def __init__(self, settings: Settings, planner: Planner, publisher: Publisher) -> None:
+        self._settings = settings
+        self._planner = planner
+        self._publisher = publisher
+        cores = os.cpu_count() or 2
+        self._readers = Workers("picture reader", min(max(1, cores // 2), 4))
+        self._writers = Workers("picture writer", min(max(2, cores), 16))
+        self._waiting: deque[Task] = deque()
+        self._reading: deque[Task] = deque()
+        self._read: set[Task] = set()
+        self._writing: set[Task] = set()
+        self._read_bytes = self._write_bytes = 0
+        self._inbox: SimpleQueue[tuple[Task, Outcome | None] | None] = SimpleQueue()
+        self._stopped = False
+
+    @property
+    def held_bytes(self) -> int:
+        return self._read_bytes + self._write_bytes
+
+    def add(self, tasks: list[Task]) -> None:
+        self._waiting.extend(tasks)
+        self._read_ahead()
+
+    def take(self) -> Task | None:
+        """The next task, once it is read and there is room for its result."""
+        if not self._reading or (task := self._reading[0]) not in self._read:
+            return None
+        is_full = self._write_bytes + task.result_bytes > WRITE_BYTES
+        if self._writing and (is_full or len(self._writing) >= WRITE_BEHIND):
+            return None
+        self._read.remove(self._reading.popleft())
+        return task
+
+    def write(self, task: Task) -> None:
+        self._writing.add(task)
+        self._write_bytes += task.result_bytes
+        job = partial(save, task, self._settings, self._planner, self._publisher, self._check)
+        self._writers.submit(partial(self._run, task, job))
+        self.release(task)
+
+    def release(self, task: Task) -> None:
+        """The task's source is not in memory any more."""
+        self._read_bytes -= task.source_bytes
+        self._read_ahead()
+
+    def ended(self, wait_seconds: float = 0) -> Iterator[tuple[Task, Outcome]]:
+        """The tasks that have left the pipeline, after waiting for any news at all."""
+        while wait_seconds or not self._inbox.empty():
+            try:
+                message = self._inbox.get(timeout=wait_seconds)
+            except Empty:
+                return
+            wait_seconds = 0
+            if message is None:
+                continue
+            task, outcome = message
+            if outcome is None:
+                self._read.add(task)
+                continue
+            if task in self._writing:
+                self._writing.remove(task)
+                self._write_bytes -= task.result_bytes
+            else:
+                self._reading.remove(task)
+                self.release(task)
+            yield task, outcome
+
+    def wake(self) -> None:
+        self._inbox.put(None)
+
+    def stop(self, patience: float) -> list[tuple[Task, Result]]:
+        """Cancel everything. Returns the tasks that were saved all the same."""
+        self._stopped = True
+        self._waiting.clear()
+        self._readers.close()
+        self._writers.close()
+        deadline = time.monotonic() + patience
+        ended = list(self.ended())
+        while self._writing and (left := deadline - time.monotonic()) > 0:
+            ended += self.ended(left)
+        self._publisher.close()
+        ended += self.ended()
+        return [(task, outcome) for task, outcome in ended if isinstance(outcome, Result)]
+
+    def _read_ahead(self) -> None:
+        while self._waiting and len(self._reading) < READ_AHEAD:
+            size = self._waiting[0].source_bytes
+            if self._read_bytes and self._read_bytes + size > READ_BYTES:
+                return
+            self._reading.append(task := self._waiting.popleft())
+            self._read_bytes += size
+            self._readers.submit(partial(self._run, task, partial(self._load, task)))
+
+    def _check(self) -> None:
+        if self._stopped:
+            raise Stopped
+
+    def _run(self, task: Task, job: Callable[[], Result | None]) -> None:
+        outcome: Outcome | None
+        try:
+            self._check()
+            outcome = job()
+        except BaseException as error:
+            outcome, task.picture = error, None
+        self._inbox.put((task, outcome))
+
+    def _load(self, task: Task) -> Result | None:
+        began = time.perf_counter()
+        if stamp_at(task.source.path, follow_links=True) != task.stamp:
+            raise SourceChanged
+        if self._planner.names.is_done_meanwhile(task):
+            return task.skipped()
+        try:
+            # Also for a copy, so that a damaged file is never passed on as a result.
+            picture = read_picture(task.source.path, task.header)
+        except Exception as error:
+            raise Unreadable(error) from error
+        task.picture = None if task.copies else drop_extra_frames(picture, task.format)
+        task.seconds = time.perf_counter() - began
+        return None
