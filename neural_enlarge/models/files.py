@@ -47,5 +47,8 @@ def explained(path: Path) -> Iterator[None]:
         yield
     except (ModelError, OSError) as error:
         cause = (getattr(error, "strerror", None) or str(error))[:_LONGEST_CAUSE]
-        line = "".join(c if c.isprintable() else " " for c in f"{path.name}: {cause}")
-        raise ModelError(line) from error
+        raise ModelError(printable(f"{path.name}: {cause}")) from error
+
+
+def printable(text: str) -> str:
+    return "".join(character if character.isprintable() else "?" for character in text)
