@@ -145,6 +145,10 @@ def _outcome(function: Callable[..., object], args: tuple) -> tuple[object, Exce
         return function(*args), None
     except EnlargeError as error:
         return None, error
+    except MemoryError:
+        from neural_enlarge.engines.engine import OutOfMemory
+
+        return None, OutOfMemory("ran out of memory")
     except Exception as error:
         # As text, because unpickling a library's exception would import the library.
         cause = str(error).strip().partition("\n")[0]

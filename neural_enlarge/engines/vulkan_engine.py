@@ -23,7 +23,7 @@ from neural_enlarge.models.network import Network
 
 T = TypeVar("T")
 
-HALF_PRECISION_DB = 56  # on the chart, which leaves a margin over 50 dB for other pictures
+HALF_PRECISION_DB = 60  # on the chart, which leaves a margin over 50 dB for other pictures
 _NETWORKS_KEPT = 4
 _DRIVER_FAILURE = re.compile(r"vk\w+ failed (-\d+)")
 _CURED_BY_SMALLER_TILES = {"-1", "-2", "-4"}  # no host memory, no device memory, device lost
@@ -92,9 +92,11 @@ class VulkanEngine:
         except DeviceError as error:
             self._check_driver_messages()
             # Drivers and ncnn also die of a tile that is too large, without a word.
-            too_large = isinstance(error, ChildCrashed) and function is vulkan_worker.run
-            kind = OutOfMemory if too_large else type(error)
-            raise kind(f"{self.device.name} {error}") from None
+            crashed_on_tile = isinstance(error, ChildCrashed) and function is vulkan_worker.run
+            if crashed_on_tile or isinstance(error, OutOfMemory):
+                self._child.close()  # which frees all that it held
+                raise OutOfMemory(f"{self.device.name} {error}") from None
+            raise type(error)(f"{self.device.name} {error}") from None
         self._check_driver_messages()
         return result
 

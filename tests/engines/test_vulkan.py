@@ -1,0 +1,77 @@
+"""What only the Vulkan engine does. Its pixels are tested with the other engine's."""
+
+import sys
+
+import numpy as np
+import psutil
+import pytest
+
+from neural_enlarge.engines.devices import open_engine
+from neural_enlarge.engines.engine import OutOfMemory, WrongResult
+from neural_enlarge.engines.probe import chart, prove
+from neural_enlarge.engines.vulkan_tiles import peak_values_per_pixel, tile_side
+from neural_enlarge.models import layers as L
+from neural_enlarge.models.network import Network
+from tests.engines import fake_drivers
+from tests.engines.networks import NETWORKS, conv, numbers, through_large_values
+from tests.engines.vulkan_device import vulkan_id
+
+
+@pytest.fixture(scope="module")
+def engine():
+    return open_engine(vulkan_id())
+
+
+def test_half_precision_is_chosen_for_each_network(engine):
+    assert engine.suits_half_precision(NETWORKS["bundled 2x"])
+    assert not engine.suits_half_precision(through_large_values(1, 200))
+
+
+def test_a_tile_that_overflows_half_precision_runs_again_in_full(engine):
+    # The damage level is 0 on the chart, so only a real tile meets the large values.
+    gains = enumerate([1e3, 1e3, 1e-3, 1e-3])
+    layers = [L.Affine((n,), numbers(1, 1, 1, gain), numbers(0)) for n, gain in gains]
+    colours = L.Conv((4,), np.eye(4, 3, dtype=np.float32)[None, None], numbers(0, 0, 0))
+    network = Network((*layers, colours), "zeros", takes_level=True)
+    assert engine.suits_half_precision(network)
+    np.testing.assert_array_equal(engine.run(network, chart(8), 1, "deconv"), chart(8))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="limits a process's memory")
+def test_running_out_of_memory_is_reported_and_survived(engine, capfd):
+    if not engine.device.software:
+        pytest.skip("only an emulated GPU's memory can be limited")
+    wide = Network((conv(0, 3, 512, size=1), conv(1, 512, 3, size=1)), "zeros")
+    small = engine.run(wide, chart(8), 0, "deconv")
+    process = psutil.Process(engine._child._process.pid)
+    process.rlimit(psutil.RLIMIT_AS, (process.memory_info().vms + 2**28,) * 2)
+    with pytest.raises(OutOfMemory):
+        engine.run(wide, np.zeros((1000, 1000, 3), np.uint8), 0, "deconv")
+    np.testing.assert_array_equal(engine.run(wide, chart(8), 0, "deconv"), small)
+    assert capfd.readouterr() == ("", "")
+
+
+@pytest.mark.parametrize(
+    "card, error",
+    [
+        ("crashes on large tiles", OutOfMemory),
+        ("prints vkAllocateMemory failed -2", OutOfMemory),
+        ("prints vkQueueSubmit failed -4", OutOfMemory),
+        ("prints vkCreateComputePipelines failed -13", WrongResult),
+    ],
+)
+def test_a_driver_failure_never_passes_for_a_picture(monkeypatch, card, error):
+    fake_drivers.install(monkeypatch, [(card, "discrete")])
+    engine = open_engine("vulkan:0")
+    with pytest.raises(error):
+        engine.run(NETWORKS["bundled 2x"], chart(128), 0, "deconv")
+    prove(engine)
+
+
+def test_tiles_shrink_with_memory_and_with_the_speed_of_the_gpu():
+    layers = conv(0, 3, 64), *(conv(n, 64, 64) for n in range(1, 60)), conv(60, 64, 3)
+    network = Network(layers, "zeros")
+    sides = [tile_side(network, megabytes << 20, discrete=True) for megabytes in (128, 512, 8192)]
+    assert sides[0] < sides[1] < sides[2]
+    assert sides[1] ** 2 * 4 * peak_values_per_pixel(network) < 256 << 20
+    assert tile_side(network, 8 << 30, discrete=False) < sides[2]
