@@ -1,0 +1,3 @@
+from neural_enlarge.cli.main import main
+
+raise SystemExit(main())

@@ -1,0 +1,64 @@
+"""`neural-enlarge train`: make or fine-tune a model from a folder of sharp pictures."""
+
+import argparse
+import sys
+from pathlib import Path
+
+from neural_enlarge.errors import EnlargeError, SettingsError
+from neural_enlarge.training.recipe import SHUFFLE_KERNELS, SIZES, Budget, Recipe
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("folder", type=Path, metavar="FOLDER", help="sharp pictures, with subfolders")
+    add("-o", "--output", type=Path, metavar="FILE", help="default: model-<scale>x.safetensors")
+    add("-s", "--scale", type=int, default=Recipe.scale, help="2 (default), 3 or 4")
+    start = parser.add_mutually_exclusive_group().add_argument
+    start("--size", choices=SIZES, default=Recipe.size, help="of a new network; default: fast")
+    start("--from", dest="start_from", metavar="MODEL", help="fine-tune this model")
+    limit = parser.add_mutually_exclusive_group().add_argument
+    limit("--minutes", type=float, default=Budget.minutes, help="time budget; default: 10")
+    limit("--steps", type=int, help="a number of steps instead, which a seed repeats exactly")
+    add("--seed", type=int, default=Recipe.seed)
+    add("--learning-rate", type=float, metavar="RATE", help="default: 0.003, or 0.001 with --from")
+    add(
+        "--shuffle-kernel",
+        choices=SHUFFLE_KERNELS,
+        default=Recipe.shuffle_kernel,
+        help="frozen (default), or trained from a one-hot or a random start",
+    )
+    add("--overwrite", action="store_true", help="replace an existing model file")
+
+
+def main(args: argparse.Namespace) -> int:
+    from tqdm import tqdm
+
+    from neural_enlarge.training.checkpoint import checkpoint_path
+    from neural_enlarge.training.sharp_pictures import training_tiles
+
+    rate = args.learning_rate
+    if rate is None:
+        rate = Recipe.learning_rate / (3 if args.start_from else 1)
+    recipe = Recipe(args.scale, args.size, args.start_from, args.shuffle_kernel, rate, args.seed)
+    budget = Budget(args.minutes, args.steps)
+    output = args.output or Path(f"model-{recipe.scale}x.safetensors")
+    if output.suffix != ".safetensors":
+        raise SettingsError(f"the model file's name must end in .safetensors, not {output.name!r}")
+    if checkpoint_path(output).exists():
+        print(f"Resuming from {checkpoint_path(output)}", file=sys.stderr)
+    elif output.exists() and not args.overwrite:
+        raise EnlargeError(f"{output} exists; choose another name or give --overwrite")
+    tiles = training_tiles(
+        sorted(p for p in args.folder.rglob("*") if p.suffix in (".webp", ".jpg", ".png")), print
+    )
+
+    from neural_enlarge.training.trainer import train
+
+    layout = "{percentage:3.0f}%|{bar}| {elapsed}<{remaining}{postfix}"
+    with tqdm(total=1, bar_format=layout, disable=None, smoothing=0) as bar:
+        for progress in train(tiles, output, recipe, budget):
+            status = f"step {progress.steps}, held-out PSNR {progress.best_psnr:.2f} dB"
+            bar.set_postfix_str(status, refresh=False)
+            bar.update(progress.fraction - bar.n)
+    print(f"Wrote {output} ({status}). Use it with --model.", file=sys.stderr)
+    return 0

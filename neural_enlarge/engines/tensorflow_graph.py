@@ -1,0 +1,149 @@
+"""A network as TensorFlow operations, written so that oneDNN fuses them."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from neural_enlarge.engines.subpixel import deconvolution, phase_shift
+from neural_enlarge.engines.tensorflow_import import tf
+from neural_enlarge.engines.tensorflow_rewrites import with_gain, with_slopes_below_one
+from neural_enlarge.models import layers as L
+from neural_enlarge.models.network import Network, Value
+
+
+def run_network(
+    network: Network, tile: Any, level: Any, precision: Any, fixed: tuple[int, int] | None
+) -> tuple[Any, Any]:
+    """The enlarged H×W×3 tile, in the tile's own type, and its sum before rounding.
+
+    Shuffles are deconvolutions, or with `fixed` phase shifts, built for a result of at most that
+    height and width in input pixels.
+    """
+    white = 255 if tile.dtype == tf.uint8 else 1
+    layers, missing_gain = with_gain(with_slopes_below_one(network.layers), white)
+    padding = "VALID" if network.border == "extend" else "SAME"
+    raw = tf.cast(tile[None], precision)
+    planes = raw / white
+    if network.takes_level:
+        planes = tf.concat([planes, tf.zeros_like(raw[..., :1]) + tf.cast(level, precision)], 3)
+    values = [planes]
+    for layer in layers:
+        inputs = [values[index] for index in layer.inputs]
+        if isinstance(layer, L.Shuffle) and fixed:
+            source = network.values[layer.inputs[0]]
+            values.append(_phase_shift(inputs[0], layer.scale, source, network, fixed))
+        elif isinstance(layer, L.Conv) and layer.inputs == (0,) and _is_foldable(network):
+            # Whole numbers up to 255 are exact in half precision, so these read the tile as it
+            # is. Unpadded, a constant plane is just a bias.
+            bias = layer.bias + level * layer.kernel[:, :, 3:].sum(axis=(0, 1, 2))
+            values.append(_convolve(raw, layer.kernel[:, :, :3] / white, bias, padding))
+        else:
+            values.append(_operation(layer, inputs, padding))
+    result = tf.cast(values[-1][0], tf.float32)
+    if missing_gain != 1:
+        result *= missing_gain
+    half = 0.5 if white == 255 else 0.0  # the cast to uint8 rounds down
+    result = _plus_input(result, tile, network, half) if network.adds_input else result + half
+    total = tf.reduce_sum(result)
+    if white == 255:
+        clipped = tf.raw_ops.ClipByValue(t=result, clip_value_min=0.0, clip_value_max=255.0)
+        result = tf.cast(clipped, tf.uint8)
+    return result, total
+
+
+def _is_foldable(network: Network) -> bool:
+    return network.border == "extend" or not network.takes_level
+
+
+def _operation(layer: L.Layer, inputs: list[Any], padding: str) -> Any:
+    x = inputs[0]
+    match layer:
+        case L.Conv():
+            return _convolve(x, layer.kernel, layer.bias, padding)
+        case L.LeakyRelu():
+            return tf.nn.leaky_relu(x, layer.slope) if layer.slope else tf.nn.relu(x)
+        case L.Prelu():
+            sloped = _times_per_channel(x, layer.slopes)
+            return tf.maximum(x, sloped) if layer.slopes.max() <= 1 else tf.where(x < 0, sloped, x)
+        case L.Sigmoid():
+            return tf.sigmoid(x)
+        case L.Silu():
+            return x * tf.sigmoid(x)
+        case L.Affine():
+            return x * _constant(layer.factor, x) + _constant(layer.offset, x)
+        case L.Add():
+            return x + inputs[1]
+        case L.Multiply():
+            return x * inputs[1]
+        case L.Concat():
+            return tf.concat(inputs, 3)
+        case L.Shuffle():
+            return deconvolution(x, _constant(layer.kernel, x))
+        case L.Unshuffle():
+            return tf.nn.space_to_depth(x, layer.factor) if layer.factor > 1 else x
+        case L.Resize():
+            size = tf.shape(x)[1:3] * layer.numerator // layer.denominator
+            return tf.cast(_resize(tf.cast(x, tf.float32), size, layer.method), x.dtype)
+    raise NotImplementedError(type(layer))
+
+
+def _constant(values: np.ndarray, like: Any) -> Any:
+    return tf.constant(values.astype(like.dtype.as_numpy_dtype))
+
+
+def _convolve(x: Any, kernel: np.ndarray, bias: Any, padding: str) -> Any:
+    bias = _constant(bias, x) if isinstance(bias, np.ndarray) else tf.cast(bias, x.dtype)
+    return tf.nn.bias_add(tf.nn.conv2d(x, _constant(kernel, x), 1, padding), bias)
+
+
+def _times_per_channel(x: Any, factors: np.ndarray) -> Any:
+    """As a depthwise convolution, which is several times faster than a broadcast."""
+    return tf.nn.depthwise_conv2d(x, _constant(factors.reshape(1, 1, -1, 1), x), [1] * 4, "VALID")
+
+
+def _resize(x: Any, size: Any, method: str) -> Any:
+    if method == "nearest":
+        return tf.raw_ops.ResizeNearestNeighbor(images=x, size=size)
+    if method == "bilinear":
+        return tf.raw_ops.ResizeBilinear(images=x, size=size, half_pixel_centers=True)
+    # TensorFlow's own bicubic has A = -0.75 or half-pixel centres, but not both.
+    return _bicubic_along(_bicubic_along(x, size[0], 1), size[1], 2)
+
+
+def _bicubic_along(x: Any, size: Any, axis: int) -> Any:
+    length = tf.shape(x)[axis]
+    centres = (tf.range(size, dtype=tf.float64) + 0.5) * (length / size) - 0.5
+    terms = []
+    for offset in (-1, 0, 1, 2):
+        taps = tf.floor(centres) + offset
+        d = tf.cast(tf.abs(centres - taps), tf.float32)
+        near, far = (1.25 * d - 2.25) * d * d + 1, ((-0.75 * d + 3.75) * d - 6) * d + 3
+        weights = tf.reshape(near if offset in (0, 1) else far, [-1] + [1] * (3 - axis))
+        indices = tf.clip_by_value(tf.cast(taps, tf.int32), 0, length - 1)
+        terms.append(tf.gather(x, indices, axis=axis) * weights)
+    return tf.add_n(terms)
+
+
+def _phase_shift(
+    x: Any, scale: int, source: Value, network: Network, fixed: tuple[int, int]
+) -> Any:
+    """The graph holds for one size, so a smaller input is padded up to it and cut afterwards."""
+    unspent = 2 * (network.reach - source.reach) if network.border == "extend" else 0
+    height, width = (math.ceil((side + unspent) * source.scale) for side in fixed)
+    _, rows, columns, _ = tf.unstack(tf.shape(x))
+    padded = tf.pad(x, [[0, 0], [0, height - rows], [0, width - columns], [0, 0]])
+    padded.set_shape((1, height, width, source.channels))
+    return phase_shift(padded, scale)[:, : rows * scale, : columns * scale]
+
+
+def _plus_input(result: Any, tile: Any, network: Network, offset: float) -> Any:
+    scale = network.scale
+    if network.border == "extend" and (reach := network.reach):
+        tile = tile[reach:-reach, reach:-reach]
+    rows = tf.shape(tile)[0]
+    # Of the ways to repeat pixels, a product along the rows and a broadcast down them is fastest.
+    pixels = tf.reshape(tf.cast(tile, tf.float32) + offset, (-1, 3))
+    wide = pixels @ np.tile(np.eye(3, dtype=np.float32), scale)
+    total = tf.reshape(result, (rows, scale, -1)) + tf.reshape(wide, (rows, 1, -1))
+    return tf.reshape(total, (rows * scale, -1, 3))

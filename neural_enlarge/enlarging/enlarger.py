@@ -1,0 +1,117 @@
+"""Enlarges pictures on the chosen device, and gets past that device's failures."""
+
+import time
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from neural_enlarge.engines.devices import open_engine
+from neural_enlarge.engines.engine import Device, Engine, OutOfMemory, WrongResult
+from neural_enlarge.enlarging.attempt import SMALLEST_TILE, Attempt, OnTile
+from neural_enlarge.enlarging.network_pass import LONGEST_OVERLAP
+from neural_enlarge.enlarging.passes import check_model, networks_for, pass_inputs
+from neural_enlarge.enlarging.sizing import KEPT_SIZE_NOTE, Size
+from neural_enlarge.enlarging.surfaces import Box
+from neural_enlarge.errors import PictureError
+from neural_enlarge.models.network import Network
+from neural_enlarge.pictures.picture import Picture, size_of
+from neural_enlarge.settings import Settings
+
+_TRIAL_MULTIPLY_ADDS = 2**33
+
+
+class Enlarger:
+    """Owns the engines, so use it from one thread at a time.
+
+    `on_tile(fraction_done)` is called before each tile. It may raise to cancel, block to pause,
+    or call `region` for a preview.
+    """
+
+    def __init__(self) -> None:
+        self._engines: dict[str, Engine] = {}
+        self._halvings: dict[tuple[str, str], int] = {}  # of the tile side, by device and model
+        self._seconds_a_pixel: dict[tuple[str, Network], float] = {}
+
+    def device(self, settings: Settings) -> Device:
+        """Check the model and open the engine. The first call takes seconds."""
+        check_model(settings)
+        return self._engine(settings.device).device
+
+    def enlarge(
+        self, picture: Picture, settings: Settings, on_tile: OnTile | None = None
+    ) -> Picture:
+        sizes = [size_of(frame) for frame in picture.frames]
+        if not any(networks_for(size, settings) for size in sizes):
+            return replace(picture, notes=(*picture.notes, KEPT_SIZE_NOTE))
+        parts = [(frame, None) for frame in picture.frames]
+        frames, notes = self._enlarge(parts, picture.damage, settings, on_tile)
+        return replace(picture, frames=frames, notes=(*picture.notes, *notes))
+
+    def region(
+        self,
+        picture: Picture,
+        settings: Settings,
+        box: tuple[int, int, int, int],
+        frame: int = 0,
+        on_tile: OnTile | None = None,
+    ) -> np.ndarray:
+        """The very pixels that `enlarge` gives in (left, top, right, bottom) of one frame."""
+        parts = [(picture.frames[frame], Box(*box))]
+        return self._enlarge(parts, picture.damage, settings, on_tile)[0][0]
+
+    def estimate_seconds(self, sizes: Iterable[Size], settings: Settings) -> float:
+        """The network's time for frames of these sizes, from a trial on the device."""
+        engine = self._engine(settings.device)
+        seconds = 0.0
+        for size in sizes:
+            for network, (width, height) in pass_inputs(size, networks_for(size, settings)):
+                side, overlap = engine.tile_side(network), min(network.reach, LONGEST_OVERLAP)
+                if network.border == "zeros":
+                    width, height = (n + (n - 1) // side * 2 * overlap for n in (width, height))
+                seconds += width * height * self._trial(engine, network)
+        return seconds
+
+    def _engine(self, device: str) -> Engine:
+        if device not in self._engines:
+            self._engines[device] = open_engine(device)
+        return self._engines[device]
+
+    def _trial(self, engine: Engine, network: Network) -> float:
+        key = engine.device.id, network
+        if key not in self._seconds_a_pixel:
+            side = int(
+                np.clip((_TRIAL_MULTIPLY_ADDS / (network.multiply_adds + 1)) ** 0.5, 48, 256)
+            )
+            side += -side % network.step
+            border = 2 * network.reach if network.border == "extend" else 0
+            tile = np.zeros((side + border, side + border, 3), np.uint8)
+            engine.run(network, tile, 0, "deconv")
+            started = time.perf_counter()
+            engine.run(network, tile, 0, "deconv")
+            self._seconds_a_pixel[key] = (time.perf_counter() - started) / side**2
+        return self._seconds_a_pixel[key]
+
+    def _enlarge(
+        self,
+        parts: Sequence[tuple[np.ndarray, Box | None]],
+        damage: float,
+        settings: Settings,
+        on_tile: OnTile | None,
+    ) -> tuple[tuple[np.ndarray, ...], tuple[str, ...]]:
+        engine = self._engine(settings.device)
+        notes: tuple[str, ...] = ()
+        while True:
+            key = engine.device.id, settings.model
+            halvings = self._halvings.get(key, 0)
+            attempt = Attempt(engine, settings, damage, halvings, on_tile)
+            try:
+                return attempt.run(parts), notes
+            except (OutOfMemory, WrongResult) as error:
+                if isinstance(error, OutOfMemory) and attempt.tile_side > SMALLEST_TILE:
+                    self._halvings[key] = halvings + 1
+                elif engine.device.id != "cpu":
+                    engine = self._engine("cpu")
+                    notes = (f"{error}, so this was redone on the processor",)
+                else:
+                    raise PictureError(str(error)) from error

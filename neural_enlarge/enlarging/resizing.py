@@ -1,0 +1,57 @@
+"""Lanczos resizing, to meet a size exactly, and blending towards it."""
+
+import math
+
+import numpy as np
+from PIL import Image
+
+from neural_enlarge.enlarging.sizing import Size
+from neural_enlarge.enlarging.surfaces import Box, Surface, Tiled
+
+_TILE = (1024, 256)  # wide and low, so that the surface before keeps few rows
+_LANCZOS_REACH = 3
+
+
+class Resized(Tiled):
+    def __init__(self, source: Surface, size: Size) -> None:
+        self._across, self._down = (old / new for old, new in zip(source.size, size, strict=True))
+        shrinking = math.ceil(max(self._across, self._down))
+        super().__init__(source, size, (_TILE[0], max(_TILE[1] // shrinking, 16)))
+        self._margin = _LANCZOS_REACH * shrinking + 1
+
+    def compute(self, tile: Box) -> np.ndarray:
+        left, right = tile.left * self._across, tile.right * self._across
+        top, bottom = tile.top * self._down, tile.bottom * self._down
+        window = Box(int(left), int(top), int(right), int(bottom)).grown(self._margin)
+        if not self.wraps:
+            window = window.overlap(self.source.box)
+        pixels = self.source.read_around(window)
+        area = (
+            left - window.left,
+            top - window.top,
+            min(right - window.left, window.width),
+            min(bottom - window.top, window.height),
+        )
+
+        def resized(array: np.ndarray) -> np.ndarray:
+            size = tile.width, tile.height
+            return np.asarray(Image.fromarray(array).resize(size, Image.Resampling.LANCZOS, area))
+
+        if self.dtype == np.uint8:
+            return np.atleast_3d(resized(pixels if self.channels == 3 else pixels[..., 0]))
+        planes = [resized(pixels[..., index].astype(np.float32)) for index in range(self.channels)]
+        return (np.dstack(planes) + 0.5).clip(0, 65535).astype(np.uint16)
+
+
+class Blended(Tiled):
+    """`strength` parts of one surface, and the rest of another."""
+
+    def __init__(self, sharp: Surface, plain: Surface, strength: float) -> None:
+        super().__init__(sharp, sharp.size, _TILE)
+        self._plain = plain
+        self._strength = np.float32(strength)
+
+    def compute(self, tile: Box) -> np.ndarray:
+        mixed = self.source.read(tile) * self._strength
+        mixed += self._plain.read(tile) * (1 - self._strength)
+        return (mixed + 0.5).astype(self.dtype)

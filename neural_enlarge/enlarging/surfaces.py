@@ -1,0 +1,146 @@
+"""Pixels that are computed when a part of them is asked for.
+
+A picture is enlarged by a chain of surfaces. Each computes on a grid fixed by the picture alone,
+so a region has the very pixels of the whole, and no step but the last holds a whole picture.
+"""
+
+from abc import ABC, abstractmethod
+from typing import NamedTuple
+
+import numpy as np
+
+from neural_enlarge.enlarging.sizing import Size
+
+
+class Box(NamedTuple):
+    left: int
+    top: int
+    right: int
+    bottom: int
+
+    @property
+    def width(self) -> int:
+        return self.right - self.left
+
+    @property
+    def height(self) -> int:
+        return self.bottom - self.top
+
+    def grown(self, margin: int) -> "Box":
+        return Box(self.left - margin, self.top - margin, self.right + margin, self.bottom + margin)
+
+    def scaled(self, scale: int) -> "Box":
+        return Box(self.left * scale, self.top * scale, self.right * scale, self.bottom * scale)
+
+    def overlap(self, other: "Box") -> "Box":
+        return Box(
+            max(self.left, other.left),
+            max(self.top, other.top),
+            min(self.right, other.right),
+            min(self.bottom, other.bottom),
+        )
+
+    def within(self, outer: "Box") -> tuple[slice, slice]:
+        """The index of this box in an array that holds `outer`."""
+        return (
+            slice(self.top - outer.top, self.bottom - outer.top),
+            slice(self.left - outer.left, self.right - outer.left),
+        )
+
+
+class Surface(ABC):
+    def __init__(self, size: Size, channels: int, dtype: np.dtype, wraps: bool) -> None:
+        self.size = size
+        self.box = Box(0, 0, *size)
+        self.channels = channels
+        self.dtype = dtype
+        self.wraps = wraps  # whether the picture repeats beyond its edges
+
+    @abstractmethod
+    def read(self, box: Box) -> np.ndarray:
+        """The pixels of a box that lies within the surface. The caller must not change them."""
+
+    def paste(self, box: Box, into: np.ndarray) -> None:
+        into[...] = self.read(box)
+
+    def read_around(self, box: Box) -> np.ndarray:
+        """The pixels of a box that may pass the edges, where the picture is extended or wraps."""
+        inside = box.overlap(self.box)
+        if inside == box:
+            return self.read(box)
+        if self.wraps:
+            return self._read_wrapped(box)
+        pixels = np.empty((box.height, box.width, self.channels), self.dtype)
+        rows, columns = inside.within(box)
+        pixels[rows, columns] = self.read(inside)
+        pixels[rows, : columns.start] = pixels[rows, columns.start, None]
+        pixels[rows, columns.stop :] = pixels[rows, columns.stop - 1, None]
+        pixels[: rows.start] = pixels[rows.start]
+        pixels[rows.stop :] = pixels[rows.stop - 1]
+        return pixels
+
+    def _read_wrapped(self, box: Box) -> np.ndarray:
+        row_runs, rows = _wrapped(box.top, box.bottom, self.box.height)
+        column_runs, columns = _wrapped(box.left, box.right, self.box.width)
+        bands = [
+            np.hstack([self.read(Box(left, top, right, bottom)) for left, right in column_runs])
+            for top, bottom in row_runs
+        ]
+        return np.vstack(bands).take(rows, 0).take(columns, 1)
+
+
+def _wrapped(start: int, stop: int, length: int) -> tuple[list[tuple[int, int]], np.ndarray]:
+    """The runs of 0..length that a wrapping span needs, and its indices into them when joined."""
+    needed, indices = np.unique(np.arange(start, stop) % length, return_inverse=True)
+    runs = np.split(needed, np.flatnonzero(np.diff(needed) > 1) + 1)
+    return [(int(run[0]), int(run[-1]) + 1) for run in runs], indices
+
+
+class Pixels(Surface):
+    """An array that is already there."""
+
+    def __init__(self, array: np.ndarray, wraps: bool) -> None:
+        super().__init__((array.shape[1], array.shape[0]), array.shape[2], array.dtype, wraps)
+        self._array = array
+
+    def read(self, box: Box) -> np.ndarray:
+        return self._array[box.within(self.box)]
+
+
+class Tiled(Surface):
+    """A surface made from another, tile by tile."""
+
+    def __init__(self, source: Surface, size: Size, tile: Size) -> None:
+        super().__init__(size, source.channels, source.dtype, source.wraps)
+        self.source = source
+        self._tile = tile
+        self._recent: dict[Box, np.ndarray] = {}
+        self._most_recent = 2 * (size[0] // tile[0]) + 6  # a reader's row straddles two of ours
+
+    @abstractmethod
+    def compute(self, tile: Box) -> np.ndarray: ...
+
+    def paste(self, box: Box, into: np.ndarray) -> None:
+        for tile in self._tiles_of(box):
+            part = tile.overlap(box)
+            into[part.within(box)] = self.compute(tile)[part.within(tile)]
+
+    def read(self, box: Box) -> np.ndarray:
+        """Keeps recent tiles, because the next surface asks for boxes that overlap."""
+        pixels = np.empty((box.height, box.width, self.channels), self.dtype)
+        for tile in self._tiles_of(box):
+            known = self._recent.pop(tile, None)
+            self._recent[tile] = known = self.compute(tile) if known is None else known
+            if len(self._recent) > self._most_recent:
+                del self._recent[next(iter(self._recent))]
+            part = tile.overlap(box)
+            pixels[part.within(box)] = known[part.within(tile)]
+        return pixels
+
+    def _tiles_of(self, box: Box) -> list[Box]:
+        width, height = self._tile
+        return [
+            Box(left, top, left + width, top + height).overlap(self.box)
+            for top in range(box.top - box.top % height, box.bottom, height)
+            for left in range(box.left - box.left % width, box.right, width)
+        ]

@@ -1,0 +1,53 @@
+"""The state of a training run, kept on disk so that it resumes after a kill."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from safetensors import SafetensorError, safe_open
+from safetensors.numpy import save
+
+from neural_enlarge.errors import ModelError
+
+FORMAT_VERSION = 1
+
+
+@dataclass
+class Progress:
+    steps: int = 0
+    seconds: float = 0.0
+    fraction: float = 0.0
+    best_psnr: float = 0.0  # on the held-out tiles
+
+
+def checkpoint_path(model: Path) -> Path:
+    return model.with_name(model.name + ".checkpoint")
+
+
+def write_whole(path: Path, contents: bytes) -> None:
+    partial = path.with_name(path.name + ".partial")
+    partial.write_bytes(contents)
+    partial.replace(path)
+
+
+def save_checkpoint(path: Path, run: str, progress: Progress, variables: Sequence[Any]) -> None:
+    arrays = {str(index): np.array(value.numpy()) for index, value in enumerate(variables)}
+    state = {"version": FORMAT_VERSION, "run": run, "progress": asdict(progress)}
+    write_whole(path, save(arrays, {"state": json.dumps(state)}))
+
+
+def load_checkpoint(path: Path, run: str, variables: Sequence[Any]) -> Progress:
+    """Fill the variables. `run` names the pictures and options, which must not have changed."""
+    try:
+        with safe_open(path, "numpy") as file:
+            state = json.loads(file.metadata()["state"])
+            if (state["version"], state["run"]) != (FORMAT_VERSION, run):
+                raise ValueError("it comes from other pictures or options")
+            for index, variable in enumerate(variables):
+                variable.assign(file.get_tensor(str(index)))
+            return Progress(**state["progress"])
+    except (SafetensorError, KeyError, TypeError, ValueError) as error:
+        raise ModelError(f"cannot resume from {path}: {error}. Delete it to start anew") from error

@@ -1,0 +1,134 @@
+"""The network being trained: a chain of 3×3 convolutions, on any Keras back end."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from neural_enlarge.errors import ModelError
+from neural_enlarge.models import layers as L
+from neural_enlarge.models.network import Network
+from neural_enlarge.training.backend import keras, ops
+
+# Differences between neighbours are tiny. Scaled up, they suit the same learning rate as the rest.
+_GAIN = 8.0
+_INPUT_GAINS = np.array([[_GAIN], [_GAIN], [_GAIN], [0.5]], np.float32)
+_COLOUR_PLANES = np.array([[1], [1], [1], [0]], np.float32)
+_TO_NETWORK_UNITS = np.array([[255 / 256]] * 3 + [[1]], np.float32)  # examples count in 256ths
+_OUTPUT_GAIN = 256 / 255 / _GAIN
+
+_YCBCR = np.array([[0.299, 0.587, 0.114], [-0.169, -0.331, 0.5], [0.5, -0.419, -0.081]])
+_YCBCR_WEIGHTS = np.array([[1], [0.3], [0.3]])  # eyes see less detail in colour
+
+
+class ConvNet(keras.Model):
+    """Gives what must be added to the enlarged input, before the shuffle.
+
+    Each layer is one matrix, its kernel's rows and then its bias, for the optimiser's sake. A
+    shuffle kernel that learns is a matrix too: a deconvolution whose stride is its size mixes each
+    pixel's channels and then shuffles them.
+    """
+
+    def __init__(
+        self, matrices: Sequence[np.ndarray], mixing: np.ndarray | None, precision: str
+    ) -> None:
+        super().__init__()
+        self.precision = precision
+        self.matrices = [self._weight(matrix) for matrix in matrices]
+        self.mixing = None if mixing is None else self._weight(mixing)
+        self.scale = round((matrices[-1].shape[1] / 3) ** 0.5)
+        weighted = (_YCBCR * _YCBCR_WEIGHTS).T
+        self._to_ycbcr = np.kron(weighted, np.eye(self.scale**2)).astype(np.float32)
+        self.built = True
+
+    def call(self, planes: Any) -> Any:
+        x = ops.cast(planes, self.precision)
+        for index, matrix in enumerate(self.matrices):
+            kernel, bias = _split(matrix, ops)
+            if index == 0:
+                kernel = _blind_to_flat_colour(kernel, ops) * _INPUT_GAINS
+            else:
+                x = ops.relu(x)
+            x = ops.conv(x, ops.cast(kernel, self.precision), padding="same" if index else "valid")
+            x = ops.add(x, ops.cast(bias, self.precision))
+        x = ops.cast(x, "float32") / _GAIN
+        return x if self.mixing is None else x @ self.mixing
+
+    def loss_of(self, target: Any, result: Any) -> Any:
+        return 255 * ops.mean(ops.abs((target - result) @ self._to_ycbcr))
+
+    def luma_psnr(self, planes: np.ndarray, target: np.ndarray) -> float:
+        """The mean over a batch. Studio luma spans 219 of the 255 levels."""
+        error = (self.predict_on_batch(planes) - target) @ self._to_ycbcr[:, : self.scale**2]
+        squares = np.mean((error * 219 / 255) ** 2, axis=(1, 2, 3))
+        return float(np.mean(-10 * np.log10(squares + 1e-6)))
+
+    def to_network(self) -> Network:
+        matrices = [matrix.numpy() for matrix in self.matrices]
+        if self.mixing is not None:
+            matrices[-1] = matrices[-1] @ self.mixing.numpy()
+        matrices[-1] = matrices[-1] * _OUTPUT_GAIN
+        convs = [_split(matrix, np) for matrix in matrices]
+        first = _blind_to_flat_colour(convs[0][0], np) * _INPUT_GAINS * _TO_NETWORK_UNITS
+        first[:, :, :3] = _exact_in_bfloat16(first[:, :, :3] / 255) * 255
+        convs[0] = (first, convs[0][1])
+        layers: list[L.Layer] = []
+        for kernel, bias in convs:
+            layers.append(L.Conv((len(layers),), kernel, bias))
+            layers.append(L.LeakyRelu((len(layers),), 0.0))
+        layers[-1] = L.Shuffle((len(layers) - 1,), L.shuffle_kernel(self.scale, 3))
+        return Network(tuple(layers), "extend", takes_level=True, adds_input=True)
+
+    def _weight(self, value: np.ndarray) -> Any:
+        weight = self.add_weight(value.shape, "zeros")
+        weight.assign(value.astype(np.float32))
+        return weight
+
+
+def new_matrices(width: int, depth: int, scale: int, rng: np.random.Generator) -> list[np.ndarray]:
+    """Middle layers start near the identity and the last near zero, so depth costs no time."""
+    matrices = [_random(4, width, 1.0, rng)]
+    for _ in range(depth):
+        matrices.append(_random(width, width, 0.3, rng))
+        matrices[-1][4 * width : 5 * width] += np.eye(width)
+    return [*matrices, _random(width, 3 * scale**2, 0.05, rng)]
+
+
+def matrices_of(network: Network, scale: int, rng: np.random.Generator) -> list[np.ndarray]:
+    """Undo `to_network`. For another scale, the last layer starts afresh."""
+    convs = [layer for layer in network.layers[::2] if isinstance(layer, L.Conv)]
+    is_ours = network.takes_level and network.adds_input and 2 * len(convs) == len(network.layers)
+    if not is_ours or any(conv.kernel.shape[0] != 3 for conv in convs):
+        raise ModelError("only the bundled models and those made by `train` can be fine-tuned")
+    kernels = [conv.kernel for conv in convs]
+    kernels[0] = kernels[0] / _INPUT_GAINS / _TO_NETWORK_UNITS
+    matrices = [
+        np.vstack([kernel.reshape(-1, conv.bias.size), conv.bias])
+        for kernel, conv in zip(kernels, convs, strict=True)
+    ]
+    if scale == network.scale:
+        return [*matrices[:-1], matrices[-1] / _OUTPUT_GAIN]
+    return [*matrices[:-1], _random(kernels[-1].shape[2], 3 * scale**2, 0.05, rng)]
+
+
+def _random(inputs: int, outputs: int, spread: float, rng: np.random.Generator) -> np.ndarray:
+    kernel = rng.normal(0, spread / (9 * inputs) ** 0.5, (9 * inputs, outputs))
+    return np.vstack([kernel, np.zeros(outputs)])
+
+
+def _split(matrix: Any, maths: Any) -> tuple[Any, Any]:
+    return maths.reshape(matrix[:-1], (3, 3, -1, matrix.shape[1])), matrix[-1]
+
+
+def _blind_to_flat_colour(kernel: Any, maths: Any) -> Any:
+    """Taps that sum to zero treat every flat colour alike, so none can drift."""
+    return kernel - maths.mean(kernel, axis=(0, 1), keepdims=True) * _COLOUR_PLANES
+
+
+def _exact_in_bfloat16(kernel: np.ndarray) -> np.ndarray:
+    """Round each 3×3 to 8 significant bits in such a way that it still sums to zero."""
+    largest = np.abs(kernel).max(axis=(0, 1)) + 1e-12
+    unit = 2.0 ** np.ceil(np.log2(largest / 248))
+    counts = np.round(kernel / unit)
+    counts[1, 1] -= counts.sum(axis=(0, 1))
+    return counts * unit

@@ -1,0 +1,58 @@
+"""Turns a sharp picture into the small, perhaps damaged one that a user would bring."""
+
+import io
+
+import numpy as np
+from PIL import Image, ImageFilter
+
+from neural_enlarge.models.damage import level_of_jpeg_quality
+
+_CLEAN_SHARE = 0.56
+_NOISY_SHARE = 0.07  # the rest is compressed
+_WORST_NOISE = 14.0  # standard deviation, in 8-bit levels, at damage level 1
+
+# A network cannot always tell how a picture was reduced, so each share given to the other ways
+# costs sharpness on the usual one.
+_REDUCTIONS = ("bicubic", "box", "lanczos", "blurred")
+_PHOTO_SHARES = (0.9, 0.05, 0.03, 0.02)
+_DRAWING_SHARES = (0.35, 0.6, 0.05, 0.0)
+
+
+def reduce(picture: Image.Image, scale: int, how: str = "bicubic") -> Image.Image:
+    if how == "blurred":
+        return reduce(picture.filter(ImageFilter.GaussianBlur(0.25 * scale)), scale)
+    size = (picture.width // scale, picture.height // scale)
+    return picture.resize(size, Image.Resampling[how.upper()])
+
+
+def compress(picture: Image.Image, quality: int, subsampling: str = "4:2:0") -> Image.Image:
+    """The picture as it opens after being saved as a JPEG."""
+    file = io.BytesIO()
+    picture.save(file, "JPEG", quality=quality, subsampling=subsampling)
+    return Image.open(file)
+
+
+def degrade(
+    sharp: np.ndarray, scale: int, drawn: bool, rng: np.random.Generator
+) -> tuple[np.ndarray, float]:
+    """A random small version of the picture, and its damage level."""
+    how = rng.choice(_REDUCTIONS, p=_DRAWING_SHARES if drawn else _PHOTO_SHARES)
+    small = reduce(Image.fromarray(sharp), scale, str(how))
+    fate = rng.random()
+    if fate < _CLEAN_SHARE:
+        return np.asarray(small), 0.0
+    if fate < _CLEAN_SHARE + _NOISY_SHARE:
+        level = min(1.0, rng.uniform(0.4, 1.15))
+        small = _add_noise(small, _WORST_NOISE * level**2 * rng.uniform(0.4, 1), rng)
+        if rng.random() < 0.3:
+            small = compress(small, int(rng.integers(80, 98)))
+        return np.asarray(small), level
+    quality = int(rng.integers(32, 100))
+    small = compress(small, quality, "4:2:0" if rng.random() < 0.8 else "4:4:4")
+    return np.asarray(small), level_of_jpeg_quality(quality)
+
+
+def _add_noise(picture: Image.Image, deviation: float, rng: np.random.Generator) -> Image.Image:
+    shape = (picture.height, picture.width, 1 if rng.random() < 0.4 else 3)
+    noisy = np.asarray(picture) + deviation * rng.standard_normal(shape, np.float32)
+    return Image.fromarray(noisy.round().clip(0, 255).astype(np.uint8))

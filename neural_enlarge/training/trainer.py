@@ -1,0 +1,94 @@
+"""The training loop."""
+
+import time
+import zlib
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from neural_enlarge.errors import ModelError
+from neural_enlarge.models.library import load_model
+from neural_enlarge.models.model_file import network_to_bytes
+from neural_enlarge.training import checkpoint, examples
+from neural_enlarge.training.backend import training_precision
+from neural_enlarge.training.checkpoint import Progress
+from neural_enlarge.training.convnet import ConvNet, matrices_of, new_matrices
+from neural_enlarge.training.recipe import SIZES, Budget, Recipe
+from neural_enlarge.training.soap import Soap
+
+_WARM_UP_STEPS = 60
+_DECAYING_SHARE = 0.7
+_WEIGHT_DECAY = 0.02
+_STEPS_BETWEEN_TURNS = 40
+_CHECKPOINT_SECONDS = 60
+_LONGEST_STEP_SECONDS = 5  # a computer that slept must not wake to find its budget gone
+_HOLD_OUT_ONE_IN = 40
+_MOST_HELD_OUT = 28
+
+
+def train(
+    tiles: Sequence[np.ndarray], output: Path, recipe: Recipe, budget: Budget
+) -> Iterator[Progress]:
+    """Train, yielding after each step, and keep the best model so far in `output`.
+
+    A checkpoint lies beside `output` until the run ends; with one there, the run resumes.
+    """
+    held_out = range(0, len(tiles), _HOLD_OUT_ONE_IN)[:_MOST_HELD_OUT]
+    checks = examples.fixed_batches([tiles[index] for index in held_out], recipe.scale)
+    lessons = [tile for index, tile in enumerate(tiles) if index not in held_out]
+    model = _build(recipe)
+    variables = [*model.trainable_variables, *model.optimizer.variables]
+    run = f"{recipe} {len(tiles)} {sum(zlib.crc32(tile.tobytes()) for tile in tiles)}"
+    state_path = checkpoint.checkpoint_path(output)
+    progress = Progress()
+    if state_path.exists():
+        progress = checkpoint.load_checkpoint(state_path, run, variables)
+
+    def keep() -> None:
+        checkpoint.save_checkpoint(state_path, run, progress, variables)
+        psnr = float(np.mean([model.luma_psnr(*batch) for batch in checks]))
+        if not np.isfinite(psnr):
+            state_path.unlink()
+            raise ModelError("training diverged; try a lower --learning-rate")
+        if psnr > progress.best_psnr or not output.exists():
+            progress.best_psnr = psnr
+            about = {"steps": str(progress.steps), "held_out_psnr": f"{psnr:.3f}"}
+            checkpoint.write_whole(output, network_to_bytes(model.to_network(), about))
+            checkpoint.save_checkpoint(state_path, run, progress, variables)
+
+    keep()
+    kept_at = progress.seconds
+    batches = examples.batches(lessons, recipe.scale, recipe.seed, progress.steps)
+    while progress.fraction < 1:
+        started = time.monotonic()
+        progress.steps += 1
+        rate = min(1, progress.steps / _WARM_UP_STEPS, (1 - progress.fraction) / _DECAYING_SHARE)
+        model.optimizer.learning_rate = recipe.learning_rate * rate
+        model.train_on_batch(*next(batches))
+        if progress.steps in (3, 10) or progress.steps % _STEPS_BETWEEN_TURNS == 0:
+            model.optimizer.turn_to_gradients()
+        progress.seconds += min(time.monotonic() - started, _LONGEST_STEP_SECONDS)
+        progress.fraction = budget.spent(progress.steps, progress.seconds)
+        if progress.fraction == 1 or progress.seconds - kept_at > _CHECKPOINT_SECONDS:
+            keep()
+            kept_at = progress.seconds
+        yield progress
+    state_path.unlink()
+
+
+def _build(recipe: Recipe) -> ConvNet:
+    rng = np.random.default_rng(recipe.seed)
+    if recipe.start_from is None:
+        matrices = new_matrices(*SIZES[recipe.size], recipe.scale, rng)
+    else:
+        networks = load_model(recipe.start_from).networks
+        nearest = min(networks, key=lambda scale: abs(scale - recipe.scale))
+        matrices = matrices_of(networks[nearest], recipe.scale, rng)
+    depth = 3 * recipe.scale**2
+    mixings = {"one-hot": np.eye(depth), "random": rng.normal(0, depth**-0.5, (depth, depth))}
+    model = ConvNet(matrices, mixings.get(recipe.shuffle_kernel), training_precision())
+    optimizer = Soap(recipe.learning_rate, weight_decay=_WEIGHT_DECAY)
+    optimizer.build(model.trainable_variables)
+    model.compile(optimizer, model.loss_of)
+    return model
