@@ -50,7 +50,8 @@ FORMATS = {format.name: format for format in (
                  blocks=_WEB_BLOCKS, working_bytes=40),
     OutputFormat("tga", "TGA", (".tga",), 65_535),
     OutputFormat("bmp", "BMP", (".bmp", ".dib"), max_pixels=2**30 - 2**20, blocks=("density",)),
-    OutputFormat("gif", "GIF", (".gif",), 65_535, grey=False, animation=True, working_bytes=16),
+    OutputFormat("gif", "GIF", (".gif",), 65_535, grey=False, animation=True,
+                 blocks=("text",), working_bytes=16),
 )}
 # fmt: on
 

@@ -2,16 +2,16 @@
 
 from pathlib import Path
 
-from PIL import Image
-
 from neural_enlarge.errors import PictureError
+from neural_enlarge.pictures import codecs
+from neural_enlarge.pictures.header import read_header
 from neural_enlarge.pictures.picture import Header, Picture
-from neural_enlarge.pictures.pillow_images import from_pillow
 
 
 def read_picture(path: Path, header: Header | None = None) -> Picture:
-    try:
-        with Image.open(path) as image:
-            return from_pillow(image)
-    except OSError as error:
-        raise PictureError(str(error)) from error
+    """Every frame or page, upright, as grey or RGB. The arrays may be read-only."""
+    header = header or read_header(path)
+    if header is None:
+        raise PictureError("the file is not a picture")
+    with codecs.reading_errors(header.format), path.open("rb") as file:
+        return codecs.READERS[header.format].read(file)

@@ -1,8 +1,12 @@
 """A picture to a file."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
+from neural_enlarge.pictures import codecs, metadata, profiles
 from neural_enlarge.pictures.formats import (
     OutputFormat,
     can_copy,
@@ -10,8 +14,8 @@ from neural_enlarge.pictures.formats import (
     choose_format,
     estimate_bytes,
 )
-from neural_enlarge.pictures.picture import Picture
-from neural_enlarge.pictures.pillow_images import to_pillow
+from neural_enlarge.pictures.output import Output
+from neural_enlarge.pictures.picture import Picture, has_alpha, size_of
 from neural_enlarge.settings import Settings
 
 __all__ = [
@@ -27,13 +31,12 @@ __all__ = [
 
 def drop_extra_frames(picture: Picture, format: OutputFormat) -> Picture:
     """Without the frames that the format cannot hold. Call it first, to save enlarging them."""
-    from dataclasses import replace
-
     if len(picture.frames) == 1 or format.pages or (picture.durations and format.animation):
         return picture
-    kind = "frames" if picture.durations else "pages"
-    note = f"only the first of {len(picture.frames)} {kind} was kept: {format.label} holds one"
-    return replace(picture, frames=picture.frames[:1], durations=(), notes=(*picture.notes, note))
+    kind, holder = ("frames", "PNG or WebP") if picture.durations else ("pages", "TIFF")
+    note = f"only the first of {len(picture.frames)} {kind} was kept; {holder} can hold them all"
+    notes = (*picture.notes, note)
+    return replace(picture, frames=picture.frames[:1], later_pages=(), durations=(), notes=notes)
 
 
 def write_picture(
@@ -47,7 +50,37 @@ def write_picture(
 
     `check` is called several times a second, and may raise to cancel.
     """
-    check()
-    image = to_pillow(picture)
-    (image if format.alpha else image.convert("RGB")).save(path, format.name)
-    return picture.notes
+    picture = drop_extra_frames(picture, format)
+    check_fits([size_of(frame) for frame in picture.frames], format)
+    if format.name == "avif" and picture.durations:
+        format = replace(format, deep=False)
+    notes = [*picture.notes, *_losses(picture, format, settings)]
+    pages = []
+    for source, frame in zip(
+        (picture.metadata, *picture.later_pages), picture.frames, strict=False
+    ):
+        corrected, dropped = metadata.for_result(source, size_of(frame), settings)
+        fitted, unplaced = metadata.for_format(corrected, format)
+        pages.append(fitted if format.grey else replace(fitted, icc=profiles.for_rgb(fitted.icc)))
+        notes += dropped + unplaced
+    picture = replace(picture, metadata=pages[0], later_pages=tuple(pages[1:]))
+    with path.open("wb") as file:
+        codecs.WRITERS[format.name](Output(picture, format, settings, check, notes), file)
+    return tuple(dict.fromkeys(notes))
+
+
+def _losses(picture: Picture, format: OutputFormat, settings: Settings) -> Iterator[str]:
+    first, label = picture.frames[0], format.label
+    if first.dtype == np.uint16 and (not format.deep or format.name == "avif"):
+        yield f"16 bits were reduced to {12 if format.deep else 8} for {label}"
+    is_flattened = has_alpha(first) and not format.alpha
+    if is_flattened and first[..., -1].min() < np.iinfo(first.dtype).max:
+        fate = "dropped" if settings.alpha == "data" else "flattened on white"
+        yield f"alpha was {fate}: {label} has no transparency"
+    if picture.metadata.icc not in (None, profiles.srgb()) and "icc" not in format.blocks:
+        yield f"colours were converted to sRGB: {label} holds no profile"
+    points = dict(picture.metadata.png_colour).get(b"cICP", b"")
+    if any(code in (profiles.PQ, profiles.HLG) for code in points[1:2]) and format.name != "png":
+        yield "HDR is shown as standard range, through a profile; PNG keeps it as HDR"
+    if picture.durations and not format.animation:
+        yield f"the frames became pages, without their timing: {label} has no animation"

@@ -1,0 +1,69 @@
+"""Reading and writing GIF through libvips, which puts frames together as browsers do."""
+
+from typing import BinaryIO
+
+import numpy as np
+
+from neural_enlarge.pictures.output import Output
+from neural_enlarge.pictures.picture import Header, Metadata, Picture, has_alpha
+
+
+def read_header(file: BinaryIO) -> Header:
+    from neural_enlarge.pictures import vips
+
+    with vips.errors():
+        image = vips.Image.gifload_buffer(file.read(), fail_on="truncated")
+    count = image.get("n-pages")
+    return Header("gif", ((image.width, image.height),) * count, image.bands, animated=count > 1)
+
+
+def read(file: BinaryIO) -> Picture:
+    from neural_enlarge.pictures import vips
+
+    with vips.errors():
+        image = vips.Image.gifload_buffer(file.read(), n=-1, access="sequential", fail_on="error")
+        pixels = vips.to_array(image)
+    if has_alpha(pixels) and pixels[..., 3].min() == 255:
+        pixels = pixels[..., :3]
+    if all(np.array_equal(pixels[..., 0], pixels[..., other]) for other in (1, 2)):
+        pixels = pixels[..., 2:]
+    frames = tuple(np.split(np.ascontiguousarray(pixels), image.get("n-pages")))
+    text = (("Comment", image.get("gif-comment")),) if image.get_typeof("gif-comment") else ()
+    durations = tuple(image.get("delay")) if len(frames) > 1 else ()
+    return Picture(
+        frames, metadata=Metadata(text=text), durations=durations, plays=image.get("loop")
+    )
+
+
+def write(output: Output, file: BinaryIO) -> None:
+    from neural_enlarge.pictures import vips
+
+    picture = output.picture
+    frames = [vips.from_array(output.whole(frame), "srgb") for frame in picture.frames]
+
+    def encode() -> bytes:
+        with vips.errors():
+            image = vips.Image.arrayjoin(frames, across=1).copy()
+            if picture.durations:
+                delays = [round(duration) for duration in picture.durations]
+                image.set_type(vips.GValue.array_int_type, "delay", delays)
+            image.set_type(vips.GValue.gint_type, "loop", picture.plays if picture.durations else 1)
+            # Dither would shimmer from frame to frame.
+            dither = 0.0 if picture.durations else 0.5
+            return image.gifsave_buffer(
+                page_height=frames[0].height,
+                dither=dither,
+                effort=4,
+                interpalette_maxerror=0,
+                keep_duplicate_frames=True,
+            )
+
+    data = output.interruptibly(encode)
+    comments = (value.encode() for key, value in picture.metadata.text if key == "Comment")
+    file.writelines((data[:-1], *map(_comment_block, comments), data[-1:]))
+    output.notes.append("GIF holds 256 colours a frame, and no partial transparency")
+
+
+def _comment_block(text: bytes) -> bytes:
+    parts = (text[at : at + 255] for at in range(0, len(text), 255))
+    return b"\x21\xfe" + b"".join(bytes([len(part)]) + part for part in parts) + b"\0"

@@ -1,0 +1,111 @@
+"""Reading and writing JPEG. Of a multi-picture file, the first picture is the photograph."""
+
+import io
+import struct
+from dataclasses import replace
+from typing import BinaryIO
+
+import numpy as np
+import simplejpeg
+from PIL import Image
+
+from neural_enlarge.pictures import colour, compression_damage, jpeg_segments, profiles, upright
+from neural_enlarge.pictures.jpeg_segments import START_OF_SCAN, Segment, packed
+from neural_enlarge.pictures.output import Output
+from neural_enlarge.pictures.picture import Header, Picture, Size, size_of
+
+DEFAULT_QUALITY = 95
+
+_FRAME_MARKERS = set(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
+_BASELINE, _TABLES, _RESTART_INTERVAL = 0xC0, 0xDB, 0xDD
+_MODES = {1: "L", 3: "RGB", 4: "CMYK"}
+_BLOCKS_PER_STRIP = 16384
+
+
+def read_header(file: BinaryIO) -> Header:
+    segments = jpeg_segments.read_segments(file)
+    size, components, _ = _frame(segments)
+    orientation = upright.orientation_of(jpeg_segments.read_metadata(segments))
+    size = upright.upright_size(size, orientation)
+    return Header("jpeg", (size,), min(components, 3), lossless=False)
+
+
+def read(file: BinaryIO) -> Picture:
+    segments = jpeg_segments.read_segments(file)
+    size, components, table = _frame(segments)
+    metadata = jpeg_segments.read_metadata(segments)
+    mode = _MODES[components]
+    file.seek(0)
+    # Every writer of CMYK follows Photoshop, which stores it inverted.
+    image = Image.frombytes(mode, size, file.read(), "jpeg", mode.replace("K", "K;I"), "")
+    pixels = np.frombuffer(image.tobytes(), np.uint8).reshape(size[1], size[0], components)
+    notes = []
+    if mode == "CMYK":
+        pixels, note = colour.from_cmyk(pixels, metadata.icc)
+        metadata = replace(metadata, icc=profiles.srgb())
+        notes.append(note)
+    if any(marker == 0xE2 and data.startswith(b"MPF\0") for marker, data in segments):
+        notes.append("the attached pictures (a gain map, preview or second view) were dropped")
+    if any(name in (metadata.xmp or b"") for name in (b"MotionPhoto", b"MicroVideo")):
+        notes.append("the attached video was dropped")
+    damage = _damage(segments, table)
+    return upright.finished(Picture((pixels,), damage, tuple(notes), metadata))
+
+
+def write(output: Output, file: BinaryIO) -> None:
+    """Encode strips as JPEGs of their own, and join their scans with restart markers.
+
+    A restart resets the only state that passes from block to block, so the pixels are those of
+    encoding all at once, while memory stays flat and the write can be cancelled.
+    """
+    frame = output.picture.frames[0]
+    width, height = size_of(frame)
+    blocks_across = -(-width // 8)
+    block_rows = _BLOCKS_PER_STRIP // blocks_across
+    file.write(b"\xff\xd8")
+    file.writelines(jpeg_segments.metadata_segments(output.picture.metadata, output.notes))
+    for index, strip in enumerate(output.strips(frame, 8 * block_rows)):
+        data = _encoded(strip, output.settings.quality or DEFAULT_QUALITY)
+        stream = io.BytesIO(data)
+        segments = jpeg_segments.read_segments(stream)
+        scan_head = stream.read(int.from_bytes(stream.read(2)) - 2)
+        if index > 0:
+            file.write(bytes([0xFF, 0xD0 + (index - 1) % 8]))
+        else:
+            for marker, content in segments:
+                if marker == _BASELINE:
+                    content = content[:1] + height.to_bytes(2) + content[3:]
+                if marker < 0xE0:
+                    file.write(packed(marker, content))
+            if len(strip) < height:
+                file.write(packed(_RESTART_INTERVAL, (block_rows * blocks_across).to_bytes(2)))
+            file.write(packed(START_OF_SCAN, scan_head))
+        file.write(memoryview(data)[stream.tell() : -2])
+    file.write(b"\xff\xd9")
+
+
+def _encoded(pixels: np.ndarray, quality: int) -> bytes:
+    space, sampling = ("GRAY", "Gray") if pixels.shape[2] == 1 else ("RGB", "444")
+    return simplejpeg.encode_jpeg(np.ascontiguousarray(pixels), quality, space, sampling, False)
+
+
+def _frame(segments: list[Segment]) -> tuple[Size, int, int]:
+    """The size, the number of components, and the first one's quantisation table."""
+    for marker, data in segments:
+        if marker in _FRAME_MARKERS:
+            bits, height, width, components, table = struct.unpack_from(">BHHBxxB", data)
+            if bits != 8 or components not in _MODES:
+                raise NotImplementedError(f"{bits}-bit JPEG with {components} channels")
+            return (width, height), components, table
+    raise ValueError("it does not give its size")
+
+
+def _damage(segments: list[Segment], wanted: int) -> float:
+    level = 0.0  # lossless JPEG has no tables
+    for marker, data in segments:
+        while marker == _TABLES and data:
+            layout = struct.Struct(">64H" if data[0] >> 4 else "64B")
+            if data[0] & 15 == wanted:
+                level = compression_damage.of_jpeg_table(layout.unpack_from(data, 1), zigzag=True)
+            data = data[1 + layout.size :]
+    return level

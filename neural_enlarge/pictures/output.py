@@ -1,0 +1,77 @@
+"""What every writer is given: a picture, and its pixels in the form that the format holds."""
+
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, wait
+from dataclasses import dataclass
+from typing import TypeVar
+
+import numpy as np
+
+from neural_enlarge.pictures import colour
+from neural_enlarge.pictures.formats import OutputFormat
+from neural_enlarge.pictures.picture import Picture, has_alpha
+from neural_enlarge.settings import Settings
+
+STRIP_BYTES = 1 << 18  # small enough to stay in the processor's cache
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Output:
+    picture: Picture
+    format: OutputFormat
+    settings: Settings
+    check: Callable[[], object]
+    notes: list[str]
+
+    def strips(self, frame: np.ndarray, rows: int | None = None) -> Iterator[np.ndarray]:
+        """The frame from top to bottom, so that no writer needs a second copy of all of it."""
+        rows = rows or strip_rows(frame)
+        for top in range(0, len(frame), rows):
+            self.check()
+            yield self._converted(frame[top : top + rows])
+
+    def whole(self, frame: np.ndarray) -> np.ndarray:
+        first = self._converted(frame[:1])
+        if np.shares_memory(first, frame) and first.shape[2] == frame.shape[2]:
+            return frame
+        result = np.empty((*frame.shape[:2], first.shape[2]), first.dtype)
+        for index, strip in enumerate(self.strips(frame)):
+            result[index * strip_rows(frame) :][: len(strip)] = strip
+        return result
+
+    def interruptibly(self, encode: Callable[[], T]) -> T:
+        """Run an encoder that cannot be stopped. If the write is cancelled, it is left behind."""
+        future: Future[T] = Future()
+
+        def work() -> None:
+            try:
+                future.set_result(encode())
+            except BaseException as error:
+                future.set_exception(error)
+
+        threading.Thread(target=work, name="encoder", daemon=True).start()
+        while not wait([future], timeout=0.1).done:
+            self.check()
+        return future.result()
+
+    def _converted(self, pixels: np.ndarray) -> np.ndarray:
+        format, profile = self.format, self.picture.metadata.icc
+        if not format.deep:
+            pixels = colour.to_8_bits(pixels)
+        if has_alpha(pixels) and not format.alpha:
+            pixels = pixels[..., :-1] if self.settings.alpha == "data" else _on_white(pixels)
+        if profile and "icc" not in format.blocks:
+            pixels = colour.to_srgb(pixels, profile)
+        return pixels if format.grey else colour.as_rgb(pixels)
+
+
+def strip_rows(frame: np.ndarray) -> int:
+    return max(1, STRIP_BYTES // frame[0].nbytes)
+
+
+def _on_white(pixels: np.ndarray) -> np.ndarray:
+    ink = (~pixels[..., :-1]).astype(np.uint16) * pixels[..., -1:]
+    return ~((ink + 127) // 255).astype(np.uint8)

@@ -1,0 +1,91 @@
+"""Writing PNG and animated PNG: filters in NumPy and deflate by ISA-L, a strip at a time."""
+
+import itertools
+import struct
+from collections.abc import Iterator
+from fractions import Fraction
+from typing import BinaryIO
+
+import numpy as np
+from isal import isal_zlib
+
+from neural_enlarge.pictures.output import STRIP_BYTES, Output
+from neural_enlarge.pictures.picture import size_of
+from neural_enlarge.pictures.png_chunks import SIGNATURE, metadata_chunks, packed
+
+_COLOUR_TYPES = {1: 0, 2: 4, 3: 2, 4: 6}
+_SUB, _UP, _AVERAGE = 1, 2, 3
+_LEVEL = 1
+_STRIPS_PER_TRIAL = 32
+
+
+def write(output: Output, file: BinaryIO) -> None:
+    picture = output.picture
+    first = picture.frames[0]
+    head = (*size_of(first), 8 * first.itemsize, _COLOUR_TYPES[first.shape[2]])
+    file.write(SIGNATURE + packed(b"IHDR", struct.pack(">IIBBxxx", *head)))
+    for chunk in metadata_chunks(picture.metadata):
+        file.write(packed(*chunk))
+    if picture.durations:
+        file.write(packed(b"acTL", struct.pack(">II", len(picture.frames), picture.plays)))
+    sequence = itertools.count()
+    for index, frame in enumerate(picture.frames):
+        if picture.durations:
+            # Each frame replaces the whole of the one before it, so none can pile up.
+            control = (next(sequence), *size_of(frame), *_delay(picture.durations[index]))
+            file.write(packed(b"fcTL", struct.pack(">III8xHHxx", *control)))
+        for data in _compressed(output, frame):
+            if index == 0:
+                file.write(packed(b"IDAT", data))
+            else:
+                file.write(packed(b"fdAT", next(sequence).to_bytes(4) + data))
+    file.write(packed(b"IEND", b""))
+
+
+def _delay(milliseconds: float) -> tuple[int, int]:
+    seconds = min(milliseconds / 1000, 65535)
+    ratio = Fraction(seconds).limit_denominator(int(65535 / max(seconds, 1)))
+    return ratio.numerator, ratio.denominator
+
+
+def _compressed(output: Output, frame: np.ndarray) -> Iterator[bytes]:
+    step = frame.shape[2] * frame.itemsize
+    above = np.zeros(frame[0].nbytes, np.uint8)
+    compressor = isal_zlib.compressobj(_LEVEL)
+    for index, strip in enumerate(output.strips(frame)):
+        big_endian = np.ascontiguousarray(strip, strip.dtype.newbyteorder(">"))
+        rows = big_endian.view(np.uint8).reshape(len(strip), -1)
+        if index % _STRIPS_PER_TRIAL == 0:
+            kind, trial = _best_filter(rows, above, step)
+        if frame.nbytes <= STRIP_BYTES:
+            yield trial
+            return
+        if data := compressor.compress(_filtered(rows, above, step, kind).data):
+            yield data
+        above = rows[-1]
+    yield compressor.flush()
+
+
+def _best_filter(rows: np.ndarray, above: np.ndarray, step: int) -> tuple[int, bytes]:
+    trials = (
+        (kind, isal_zlib.compress(_filtered(rows, above, step, kind).data, _LEVEL))
+        for kind in (_UP, _SUB, _AVERAGE)
+    )
+    return min(trials, key=lambda trial: len(trial[1]))
+
+
+def _filtered(rows: np.ndarray, above: np.ndarray, step: int, kind: int) -> np.ndarray:
+    lines = np.empty((len(rows), 1 + rows.shape[1]), np.uint8)
+    lines[:, 0] = kind
+    result = lines[:, 1:]
+    if kind == _UP:
+        np.subtract(rows[0], above, out=result[0])
+        np.subtract(rows[1:], rows[:-1], out=result[1:])
+    elif kind == _SUB:
+        result[:, :step] = rows[:, :step]
+        np.subtract(rows[:, step:], rows[:, :-step], out=result[:, step:])
+    else:
+        upper, left = np.vstack([above, rows[:-1]]), np.zeros_like(rows)
+        left[:, step:] = rows[:, :-step]
+        np.subtract(rows, (upper & left) + ((upper ^ left) >> 1), out=result)
+    return lines

@@ -1,0 +1,128 @@
+"""XMP packets: correcting them, and removing what is stale or tells a place."""
+
+import hashlib
+import re
+from xml.dom import expatbuilder, minidom
+from xml.parsers.expat import ExpatError
+
+from neural_enlarge.pictures.picture import Size
+
+# Previews, and pointers to gain maps, depth maps and videos that followed the source's pixels.
+STALE = re.compile(
+    r"\b(?:(?:hdrgm|HDRGainMap|apdi|G?Container|GImage|GDepth|GAudio|Device):|HasExtendedXMP"
+    r"|Thumbnails|MotionPhoto|MicroVideo)"
+)
+PLACE = re.compile(
+    r"gps|loca(?:tion|lity)|latitude|longt?itude|altitude|city\b|country|province|geo(?!m)|makernote"
+    r"|coordinates|(?:^|:)(?:state|lat|lon|lng|place|coverage)\b",
+    re.IGNORECASE,
+)
+_NUMBER = rb"(:%b(?:\s*=\s*[\"']|>)\s*)([0-9]+)"
+_ORIENTATION = re.compile(b"tiff" + _NUMBER % b"Orientation")
+_WIDTH = re.compile(rb"(?:(?<=tiff)|(?<=exif))" + _NUMBER % rb"(?:ImageWidth|PixelXDimension)")
+_HEIGHT = re.compile(
+    rb"(?:(?<=tiff)|(?<=exif))" + _NUMBER % rb"(?:Image(?:Length|Height)|PixelYDimension)"
+)
+_RESOLUTION = rb"(tiff:%b(?:\s*=\s*[\"']|>)\s*)[0-9./]+"
+_PACKET = (
+    '<x:xmpmeta xmlns:x="adobe:ns:meta/">'
+    '<rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#">{}</rdf:RDF></x:xmpmeta>'
+)
+
+
+def orientation(packet: bytes | None) -> int:
+    match = _ORIENTATION.search(packet or b"")
+    return int(match[2][:2]) if match else 1
+
+
+def correct(packet: bytes, size: Size, dpi: tuple[float, float] | None) -> bytes:
+    """Make the packet true of upright pixels of this size and resolution."""
+    for pattern, value in ((_ORIENTATION, 1), (_WIDTH, size[0]), (_HEIGHT, size[1])):
+        packet = pattern.sub(rb"\g<1>%d" % value, packet)
+    if dpi:
+        for name, dots in zip((b"XResolution", b"YResolution"), dpi, strict=True):
+            packet = re.sub(_RESOLUTION % name, rb"\g<1>%d/100" % round(dots * 100), packet)
+        packet = re.sub(_RESOLUTION % b"ResolutionUnit", rb"\g<1>2", packet)
+    return packet
+
+
+def without(packet: bytes, names: re.Pattern[str]) -> bytes | None:
+    """The packet without the properties that match, at any depth. None if it is not XML."""
+    document = _parse(packet)
+    if document is None:
+        return None
+    removed = False
+    pending = list(_children(document))
+    while pending:
+        element = pending.pop()
+        for name in list(element.attributes.keys()):
+            if names.search(name) and not name.startswith("xmlns"):
+                element.removeAttribute(name)
+                removed = True
+        for child in _children(element):
+            if names.search(child.tagName):
+                element.removeChild(child)
+                removed = True
+            else:
+                pending.append(child)
+    if not removed:
+        return packet
+    _drop_unused_namespaces(document)
+    return _to_bytes(document)
+
+
+def merged(packet: bytes | None, extra: bytes) -> bytes:
+    """One packet with the descriptions of both."""
+    document, other = _parse(packet or b""), _parse(extra)
+    targets = document.getElementsByTagName("rdf:RDF") if document else None
+    if not (document and other and targets):
+        return packet or extra
+    for source in other.getElementsByTagName("rdf:RDF"):
+        for description in _children(source):
+            for name, value in source.attributes.items():
+                if not description.hasAttribute(name):
+                    description.setAttribute(name, value)
+            targets[0].appendChild(document.importNode(description, True))
+    return _to_bytes(document)
+
+
+def packet_of(namespaces: dict[str, str], properties: str) -> bytes:
+    declared = "".join(f' xmlns:{prefix}="{name}"' for prefix, name in namespaces.items())
+    description = f'<rdf:Description rdf:about=""{declared}>{properties}</rdf:Description>'
+    return _PACKET.format(description).encode()
+
+
+def pointer_to(extension: bytes) -> tuple[bytes, bytes]:
+    """The name of a JPEG's extended XMP, and a packet that refers to it."""
+    name = hashlib.md5(extension, usedforsecurity=False).hexdigest().upper()
+    pointer = f"<xmpNote:HasExtendedXMP>{name}</xmpNote:HasExtendedXMP>"
+    return name.encode(), packet_of({"xmpNote": "http://ns.adobe.com/xmp/note/"}, pointer)
+
+
+def _parse(packet: bytes) -> minidom.Document | None:
+    if b"<!DOCTYPE" in packet:
+        return None
+    try:
+        # Writers often leave a prefix undeclared, so names are taken as they are spelled.
+        return expatbuilder.parseString(packet.strip(b"\0 \t\r\n"), namespaces=False)
+    except (ExpatError, LookupError, ValueError):
+        return None
+
+
+def _children(node: minidom.Element | minidom.Document) -> list[minidom.Element]:
+    return [child for child in node.childNodes if isinstance(child, minidom.Element)]
+
+
+def _drop_unused_namespaces(document: minidom.Document) -> None:
+    """Some viewers look for a gain map as soon as they see its namespace."""
+    elements = document.getElementsByTagName("*")
+    names = [name for e in elements for name in (e.tagName, *e.attributes.keys())]
+    used = {name.partition(":")[0] for name in names}
+    for element in elements:
+        for name in list(element.attributes.keys()):
+            if name.startswith("xmlns:") and name[6:] not in used:
+                element.removeAttribute(name)
+
+
+def _to_bytes(document: minidom.Document) -> bytes:
+    return "".join(node.toxml() for node in document.childNodes).encode()
