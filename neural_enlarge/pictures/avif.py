@@ -10,7 +10,7 @@ from neural_enlarge.pictures import colour, exif, heic, heif_boxes, pillow_codec
 from neural_enlarge.pictures.output import Output
 from neural_enlarge.pictures.picture import Header, Metadata, Picture
 
-DEFAULT_QUALITY = 85
+DEFAULT_QUALITY = 90
 
 
 def read_header(file: BinaryIO) -> Header:
@@ -61,12 +61,19 @@ def write(output: Output, file: BinaryIO) -> None:
         metadata = replace(metadata, exif=exif.to_bytes(tags))
     if not is_grey:
         metadata = replace(metadata, icc=profiles.for_rgb(metadata.icc))
-    options = {
-        "quality": 100 if output.format.lossless else quality,
-        "subsampling": "4:0:0" if is_grey else "4:4:4",
-        "speed": 8,
-    }
-    file.write(pillow_codecs.encoded(output, "AVIF", metadata, options))
+    data = pillow_codecs.encoded(
+        output,
+        picture.frames,
+        "AVIF",
+        quality=100 if output.format.lossless else quality,
+        subsampling="4:0:0" if is_grey else "4:4:4",
+        speed=8,
+        duration=picture.whole_durations or 0,
+        icc_profile=metadata.icc,
+        exif=metadata.exif,
+        xmp=metadata.xmp,
+    )
+    file.write(data)
 
 
 def _orientation(image: Image.Image) -> int:

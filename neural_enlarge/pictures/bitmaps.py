@@ -9,7 +9,7 @@ from PIL import ImageFile
 
 from neural_enlarge.pictures import colour, compression_damage, pillow_codecs, upright
 from neural_enlarge.pictures.output import Output
-from neural_enlarge.pictures.picture import Density, Header, Picture, has_alpha, size_of
+from neural_enlarge.pictures.picture import INCH, Density, Header, Picture, has_alpha, size_of
 
 TGA_SIGNATURE = b"TRUEVISION-XFILE.\0"
 
@@ -52,7 +52,7 @@ def read(file: BinaryIO) -> Picture:
 
 
 def write_bmp(output: Output, file: BinaryIO) -> None:
-    """Alpha needs the version 4 header; viewers ignore it under the plain one that Pillow writes."""
+    """Alpha needs the version 4 header; viewers ignore it under the one that Pillow writes."""
     frame = output.picture.frames[0]
     width, height = size_of(frame)
     channels = 4 if has_alpha(frame) else frame.shape[2]
@@ -61,7 +61,7 @@ def write_bmp(output: Output, file: BinaryIO) -> None:
         extra = struct.pack("<4I4s48x", 0xFF0000, 0xFF00, 0xFF, 0xFF000000, b"BGRs")
     palette = b"".join(bytes([v, v, v, 0]) for v in range(256)) if channels == 1 else b""
     density = output.picture.metadata.density or Density(0, 0)
-    per_metre = (round(value / 0.0254) for value in density[:2])
+    per_metre = (round(value / INCH) for value in density[:2])
     start, padding = 54 + len(extra) + len(palette), -width * channels % 4
     size = (width * channels + padding) * height
     layout = (40 + len(extra), width, height, 1, 8 * channels, 3 if extra else 0, size, *per_metre)

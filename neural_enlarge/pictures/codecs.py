@@ -17,14 +17,15 @@ from neural_enlarge.pictures import (
     png_writer,
     tiff_reader,
     tiff_writer,
-    webp,
+    webp_reader,
+    webp_writer,
 )
 
 # Each has `read_header(file)` and `read(file)`.
 READERS = {
     "png": png_reader,
     "jpeg": jpeg,
-    "webp": webp,
+    "webp": webp_reader,
     "tiff": tiff_reader,
     "avif": avif,
     "heic": heic,
@@ -36,7 +37,7 @@ READERS = {
 WRITERS = {
     "png": png_writer.write,
     "jpeg": jpeg.write,
-    "webp": webp.write,
+    "webp": webp_writer.write,
     "tiff": tiff_writer.write,
     "avif": avif.write,
     "gif": gif.write,

@@ -91,15 +91,7 @@ def from_wide_samples(samples: np.ndarray) -> tuple[np.ndarray, str]:
     values = np.nan_to_num(samples.astype(np.float32), copy=False, posinf=0, neginf=0)
     colours = 1 if values.shape[2] < 3 else 3
     colour, alpha = values[..., :colours], values[..., colours:]
-    low, high = float(colour.min()), float(colour.max())
-    # No tag says what white is. Highlights may overshoot it, so most of the picture decides.
-    usual = float(np.quantile(colour[::4, ::4], 0.75))
-    white = next((white for white in (1, 255, 65535) if usual <= white * 1.5), None)
-    is_measurement = colours == 1 and white is not None and high > white * 1.5
-    if white is None or is_measurement or low < -0.1 * white:
-        black, top = min(low, 0.0), max(high, low + 1e-30)
-    else:
-        black, top = 0.0, float(white)
+    black, top = _range_of(colour)
     colour -= black
     colour *= 65535 / (top - black)
     if alpha.size:
@@ -107,6 +99,20 @@ def from_wide_samples(samples: np.ndarray) -> tuple[np.ndarray, str]:
     pixels = np.rint(values.clip(0, 65535, out=values), out=values).astype(np.uint16)
     kind = "floating-point" if samples.dtype.kind == "f" else f"{samples.dtype.name}"
     return pixels, f"{kind} samples became 16-bit, from {black:.4g} as black to {top:.4g} as white"
+
+
+def _range_of(colour: np.ndarray) -> tuple[float, float]:
+    """No tag says what black and white are, so the values have to."""
+    low, high = float(colour.min()), float(colour.max())
+    if low >= -0.25 * high:
+        # A photograph's highlights may be far above its white; measurements must not be clipped.
+        usual = float(np.quantile(colour[::4, ::4], 0.75)) if colour.shape[2] == 3 else high
+        if usual <= 1.5:
+            return 0, 1
+        for white in (255, 65535):
+            if white / 8 < high <= white * 1.1:
+                return 0, white
+    return min(low, 0), max(high, low + 1)
 
 
 def unpremultiplied(pixels: np.ndarray) -> np.ndarray:

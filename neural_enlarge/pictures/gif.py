@@ -45,8 +45,7 @@ def write(output: Output, file: BinaryIO) -> None:
         with vips.errors():
             image = vips.Image.arrayjoin(frames, across=1).copy()
             if picture.durations:
-                delays = [round(duration) for duration in picture.durations]
-                image.set_type(vips.GValue.array_int_type, "delay", delays)
+                image.set_type(vips.GValue.array_int_type, "delay", picture.whole_durations)
             image.set_type(vips.GValue.gint_type, "loop", picture.plays if picture.durations else 1)
             # Dither would shimmer from frame to frame.
             dither = 0.0 if picture.durations else 0.5

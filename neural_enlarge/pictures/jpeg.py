@@ -2,6 +2,7 @@
 
 import io
 import struct
+import weakref
 from dataclasses import replace
 from typing import BinaryIO
 
@@ -18,6 +19,7 @@ DEFAULT_QUALITY = 95
 
 _FRAME_MARKERS = set(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
 _BASELINE, _TABLES, _RESTART_INTERVAL = 0xC0, 0xDB, 0xDD
+_END = b"\xff\xd9"
 _MODES = {1: "L", 3: "RGB", 4: "CMYK"}
 _BLOCKS_PER_STRIP = 16384
 
@@ -32,38 +34,53 @@ def read_header(file: BinaryIO) -> Header:
 
 def read(file: BinaryIO) -> Picture:
     segments = jpeg_segments.read_segments(file)
+    first_scan = file.tell() - 2
     size, components, table = _frame(segments)
     metadata = jpeg_segments.read_metadata(segments)
     mode = _MODES[components]
     file.seek(0)
+    data = file.read()
     # Every writer of CMYK follows Photoshop, which stores it inverted.
-    image = Image.frombytes(mode, size, file.read(), "jpeg", mode.replace("K", "K;I"), "")
+    image = Image.frombytes(mode, size, data, "jpeg", mode.replace("K", "K;I"), "")
     pixels = np.frombuffer(image.tobytes(), np.uint8).reshape(size[1], size[0], components)
     notes = []
     if mode == "CMYK":
         pixels, note = colour.from_cmyk(pixels, metadata.icc)
         metadata = replace(metadata, icc=profiles.srgb())
         notes.append(note)
-    if any(marker == 0xE2 and data.startswith(b"MPF\0") for marker, data in segments):
+    if any(marker == 0xE2 and content.startswith(b"MPF\0") for marker, content in segments):
         notes.append("the attached pictures (a gain map, preview or second view) were dropped")
     if any(name in (metadata.xmp or b"") for name in (b"MotionPhoto", b"MicroVideo")):
         notes.append("the attached video was dropped")
-    damage = _damage(segments, table)
-    return upright.finished(Picture((pixels,), damage, tuple(notes), metadata))
+    picture = Picture((pixels,), _damage(segments, table), tuple(notes), metadata)
+    end = data.find(_END, first_scan)
+    if end > 0 and _is_jfif(segments):
+        tables = b"".join(packed(*segment) for segment in segments if segment[0] < 0xE0)
+        picture = replace(picture, compressed=(weakref.ref(pixels), tables + data[first_scan:end]))
+    return upright.finished(picture)
 
 
 def write(output: Output, file: BinaryIO) -> None:
+    picture = output.picture
+    file.write(b"\xff\xd8")
+    file.writelines(jpeg_segments.metadata_segments(picture.metadata, output.notes))
+    is_unchanged = picture.compressed and picture.compressed[0]() is picture.frames[0]
+    if picture.compressed and is_unchanged and output.settings.quality is None:
+        file.write(picture.compressed[1])
+    else:
+        _write_pixels(output, picture.frames[0], file)
+    file.write(_END)
+
+
+def _write_pixels(output: Output, frame: np.ndarray, file: BinaryIO) -> None:
     """Encode strips as JPEGs of their own, and join their scans with restart markers.
 
     A restart resets the only state that passes from block to block, so the pixels are those of
     encoding all at once, while memory stays flat and the write can be cancelled.
     """
-    frame = output.picture.frames[0]
     width, height = size_of(frame)
     blocks_across = -(-width // 8)
     block_rows = _BLOCKS_PER_STRIP // blocks_across
-    file.write(b"\xff\xd8")
-    file.writelines(jpeg_segments.metadata_segments(output.picture.metadata, output.notes))
     for index, strip in enumerate(output.strips(frame, 8 * block_rows)):
         data = _encoded(strip, output.settings.quality or DEFAULT_QUALITY)
         stream = io.BytesIO(data)
@@ -81,7 +98,6 @@ def write(output: Output, file: BinaryIO) -> None:
                 file.write(packed(_RESTART_INTERVAL, (block_rows * blocks_across).to_bytes(2)))
             file.write(packed(START_OF_SCAN, scan_head))
         file.write(memoryview(data)[stream.tell() : -2])
-    file.write(b"\xff\xd9")
 
 
 def _encoded(pixels: np.ndarray, quality: int) -> bytes:
@@ -98,6 +114,15 @@ def _frame(segments: list[Segment]) -> tuple[Size, int, int]:
                 raise NotImplementedError(f"{bits}-bit JPEG with {components} channels")
             return (width, height), components, table
     raise ValueError("it does not give its size")
+
+
+def _is_jfif(segments: list[Segment]) -> bool:
+    """Whether the pixels are grey or YCbCr, as the JFIF segment that we write will say."""
+    return not any(
+        (marker == 0xEE and data.startswith(b"Adobe") and data[11:12] != b"\1")
+        or (marker in _FRAME_MARKERS and (data[5] == 4 or data[6:7] == b"R"))
+        for marker, data in segments
+    )
 
 
 def _damage(segments: list[Segment], wanted: int) -> float:

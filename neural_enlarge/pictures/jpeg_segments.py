@@ -26,7 +26,8 @@ _STANDALONE = (0x00, 0x01, *range(0xD0, 0xD9))
 def read_segments(file: BinaryIO) -> list[Segment]:
     """Every segment up to the first scan. Stray bytes between them are common, and passed over."""
     file.seek(2)
-    segments, previous = [], 0
+    segments: list[Segment] = []
+    previous = 0
     while byte := file.read(1):
         marker = byte[0]
         if previous == 0xFF and marker != 0xFF and marker not in _STANDALONE:

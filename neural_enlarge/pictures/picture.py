@@ -1,11 +1,13 @@
 """A picture in memory: its pixels, and what must survive enlarging."""
 
+import weakref
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 
 Size = tuple[int, int]  # width, height
+INCH = 0.0254  # metres
 
 
 class Density(NamedTuple):
@@ -14,6 +16,15 @@ class Density(NamedTuple):
     x: float
     y: float
     per_inch: bool = True
+
+    @classmethod
+    def of_metres(cls, x: float, y: float) -> "Density":
+        """Whole pixels per metre cannot say 300 dpi exactly, so the nearest count stands for it."""
+        x, y = (
+            round(dpi) if dpi >= 1 and abs(dpi - round(dpi)) < INCH else dpi
+            for dpi in (x * INCH, y * INCH)
+        )
+        return cls(x, y)
 
 
 @dataclass(frozen=True)
@@ -45,6 +56,14 @@ class Picture:
     later_pages: tuple[Metadata, ...] = ()  # of the second page onwards
     durations: tuple[float, ...] = ()  # milliseconds for each frame; empty unless animated
     plays: int = 0  # how often an animation plays; 0 is for ever
+    # A JPEG's compressed pixels, and the frame they decode to. If that very frame is written as
+    # JPEG again, they are reused, and it loses nothing.
+    compressed: tuple[weakref.ref[np.ndarray], bytes] | None = field(default=None, repr=False)
+
+    @property
+    def whole_durations(self) -> list[int]:
+        """In whole milliseconds, rounded so that the error does not add up."""
+        return np.diff(np.rint(np.cumsum([0, *self.durations]))).astype(int).tolist()
 
 
 @dataclass(frozen=True)

@@ -1,14 +1,15 @@
 """What the formats that Pillow decodes or encodes whole have in common."""
 
 import io
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from PIL import Image, ImageSequence
 
-from neural_enlarge.pictures import captions, exif, png_chunks
+from neural_enlarge.pictures import captions, exif
 from neural_enlarge.pictures.output import Output
-from neural_enlarge.pictures.picture import Density, Metadata, Picture
+from neural_enlarge.pictures.picture import INCH, Density, Metadata, Picture
 
 
 def to_array(image: Image.Image) -> np.ndarray:
@@ -34,7 +35,7 @@ def metadata_of(info: dict) -> Metadata:
     has_dpi = 1 < x < 1e6 and 1 < y < 1e6
     return Metadata(
         icc=info.get("icc_profile") or None,
-        density=Density(*(png_chunks.dpi_of(v / 0.0254) for v in (x, y))) if has_dpi else None,
+        density=Density.of_metres(x / INCH, y / INCH) if has_dpi else None,
         exif=exif.without_prefix(info.get("exif") or b"") or None,
         xmp=packet.encode() if isinstance(packet, str) else packet or None,
         text=(("Comment", captions.decoded(comment)),) if isinstance(comment, bytes) else (),
@@ -56,17 +57,12 @@ def decoded(image: Image.Image, damage: float) -> Picture:
     )
 
 
-def encoded(output: Output, format: str, metadata: Metadata, options: dict[str, Any]) -> bytes:
-    first, *later = (to_image(output.whole(frame)) for frame in output.picture.frames)
-    if later:
-        ends = np.rint(np.cumsum([0, *output.picture.durations])).astype(int)
-        options = options | {"save_all": True, "append_images": later}
-        options["duration"] = np.diff(ends).tolist()
-    blocks = {"icc_profile": metadata.icc, "exif": metadata.exif, "xmp": metadata.xmp}
+def encoded(output: Output, frames: Sequence[np.ndarray], format: str, **options: Any) -> bytes:
+    first, *later = (to_image(output.whole(frame)) for frame in frames)
 
     def encode() -> bytes:
         buffer = io.BytesIO()
-        first.save(buffer, format, **options, **{k: v for k, v in blocks.items() if v})
+        first.save(buffer, format, save_all=bool(later), append_images=later, **options)
         return buffer.getvalue()
 
     return output.interruptibly(encode)

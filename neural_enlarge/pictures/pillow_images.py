@@ -45,11 +45,10 @@ def from_pillow(image: Image.Image) -> Picture:
     elif image.mode in ("I", "F"):
         pixels, note = colour.from_wide_samples(pixels)
         notes.append(note)
-    elif gamma := image.info.get("gamma"):
-        if not described.icc and "srgb" not in image.info:
-            primaries = tuple(image.info.get("chromaticity", profiles.SRGB_PRIMARIES))
-            profile = profiles.of_gamma(1 / gamma, primaries, pixels.shape[2] < 3)
-            described = replace(described, icc=profile)
+    elif image.info.get("gamma") and not described.icc and "srgb" not in image.info:
+        primaries = tuple(image.info.get("chromaticity", profiles.SRGB_PRIMARIES))
+        profile = profiles.of_gamma(1 / image.info["gamma"], primaries, pixels.shape[2] < 3)
+        described = replace(described, icc=profile)
     orientation = 1
     with suppress(SyntaxError, ValueError, struct.error):  # damaged EXIF
         orientation = image.getexif().get(exif.ORIENTATION, 1)
@@ -57,7 +56,7 @@ def from_pillow(image: Image.Image) -> Picture:
 
 
 def to_pillow(picture: Picture, settings: Settings | None = None) -> Image.Image:
-    """The first frame, with corrected metadata in `info`. Pillow has 16 bits only for plain grey."""
+    """The first frame, with its metadata in `info`. Pillow has 16 bits only for plain grey."""
     frame = picture.frames[0]
     image = pillow_codecs.to_image(frame if frame.shape[2] == 1 else colour.to_8_bits(frame))
     described, _ = metadata.for_result(picture.metadata, size_of(frame), settings or Settings())

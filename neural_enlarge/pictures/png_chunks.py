@@ -11,7 +11,7 @@ from typing import BinaryIO
 from isal import isal_zlib
 
 from neural_enlarge.pictures import captions, exif, iptc, profiles
-from neural_enlarge.pictures.picture import Density, Metadata
+from neural_enlarge.pictures.picture import INCH, Density, Metadata
 
 SIGNATURE = b"\x89PNG\r\n\x1a\n"
 PIXEL_CHUNKS = (b"IDAT", b"fdAT")
@@ -21,7 +21,6 @@ _ESSENTIAL = (b"IHDR", b"PLTE", b"tRNS", b"acTL", b"fcTL", *PIXEL_CHUNKS)
 _COLOUR = (b"cICP", b"iCCP", b"sRGB", b"gAMA", b"cHRM", b"mDCV", b"cLLI")
 _XMP_KEY = "XML:com.adobe.xmp"
 _MAX_INFLATED = 64 << 20
-_INCH = 0.0254
 
 
 def read_chunks(file: BinaryIO, pixels: bool = True) -> list[Chunk]:
@@ -103,7 +102,7 @@ def metadata_chunks(metadata: Metadata) -> Iterator[Chunk]:
     elif metadata.icc:
         yield profile_chunk(metadata.icc)
     if density := metadata.density:
-        unit = _INCH if density.per_inch else 1
+        unit = INCH if density.per_inch else 1
         x, y = (max(1, round(value / unit)) for value in density[:2])
         yield b"pHYs", struct.pack(">IIB", x, y, density.per_inch)
     if metadata.exif:
@@ -135,13 +134,7 @@ def _density(x: int, y: int, unit: int) -> Density | None:
         return None
     if unit != 1:
         return Density(x, y, per_inch=False) if x != y else None
-    return Density(dpi_of(x), dpi_of(y))
-
-
-def dpi_of(per_metre: float) -> float:
-    """Whole pixels per metre cannot say 300 dpi exactly, so the nearest count is taken for it."""
-    dpi = per_metre * _INCH
-    return round(dpi) if dpi >= 1 and abs(dpi - round(dpi)) < _INCH else dpi
+    return Density.of_metres(x, y)
 
 
 def _read_text(kind: bytes, data: bytes, limit: int) -> tuple[str, bytes]:

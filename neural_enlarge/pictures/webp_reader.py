@@ -1,18 +1,13 @@
-"""Reading and writing WebP, still or animated."""
+"""Reading WebP, still or animated."""
 
 import os
 import struct
 from typing import BinaryIO
 
-from PIL import WebPImagePlugin
-
 from neural_enlarge.pictures import compression_damage, exif, pillow_codecs, upright
-from neural_enlarge.pictures.output import Output
 from neural_enlarge.pictures.picture import Header, Metadata, Picture
 
-DEFAULT_QUALITY = 90
-
-_ALPHA_FLAG = 0x10
+ALPHA_FLAG = 0x10
 
 
 def read_header(file: BinaryIO) -> Header:
@@ -32,7 +27,7 @@ def read_header(file: BinaryIO) -> Header:
         at += 24 if kind == b"ANMF" else 8 + size + size % 2  # a frame's own chunks are inside it
     if canvas := found.get(b"VP8X"):
         width, height = (1 + int.from_bytes(canvas[i : i + 3], "little") for i in (4, 7))
-        alpha = canvas[0] & _ALPHA_FLAG
+        alpha = canvas[0] & ALPHA_FLAG
     elif b"VP8L" in found:
         bits = int.from_bytes(found[b"VP8L"][1:5], "little")
         width, height, alpha = 1 + (bits & 0x3FFF), 1 + (bits >> 14 & 0x3FFF), bits >> 28 & 1
@@ -46,19 +41,8 @@ def read_header(file: BinaryIO) -> Header:
 
 
 def read(file: BinaryIO) -> Picture:
+    from PIL.WebPImagePlugin import WebPImageFile
+
     damage = 0.0 if read_header(file).lossless else compression_damage.LOSSY
     file.seek(0)
-    return upright.finished(pillow_codecs.decoded(WebPImagePlugin.WebPImageFile(file), damage))
-
-
-def write(output: Output, file: BinaryIO) -> None:
-    lossless = output.format.lossless
-    options = {
-        "lossless": lossless,
-        # For lossless WebP, quality is effort. More of it, or a higher method, saves little.
-        "quality": 25 if lossless else output.settings.quality or DEFAULT_QUALITY,
-        "method": 1 if lossless else 2,
-        "exact": lossless or output.settings.alpha == "data",
-        "loop": min(output.picture.plays, 65535),
-    }
-    file.write(pillow_codecs.encoded(output, "WEBP", output.picture.metadata, options))
+    return upright.finished(pillow_codecs.decoded(WebPImageFile(file), damage))
