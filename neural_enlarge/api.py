@@ -45,7 +45,7 @@ def enlarge(image: Pixels, scale: float | None = None, **options: Any) -> Pixels
         raise SettingsError(f"{misplaced[0]} is for files: use enlarge_files()")
     settings = Settings(scale=scale, **options)
     if isinstance(image, Image.Image):
-        return to_pillow(_enlarged(from_pillow(image), settings))
+        return to_pillow(_enlarged(from_pillow(image), settings), settings)
     if not isinstance(image, np.ndarray):
         hint = "; for files use enlarge_files()" if isinstance(image, str | os.PathLike) else ""
         raise TypeError(f"image must be a PIL image or an array, not {type(image).__name__}{hint}")

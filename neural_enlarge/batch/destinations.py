@@ -6,8 +6,9 @@ import secrets
 from pathlib import Path
 from typing import NamedTuple
 
-from neural_enlarge.batch.paths import PICTURE_EXTENSIONS, RealPaths, nearest_existing
+from neural_enlarge.batch.paths import RealPaths, nearest_existing
 from neural_enlarge.batch.sources import Source
+from neural_enlarge.pictures.file_types import PICTURE_EXTENSIONS
 from neural_enlarge.settings import Settings
 
 MAX_NAME_BYTES = 255

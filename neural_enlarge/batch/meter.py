@@ -80,21 +80,27 @@ class Meter:
         recent = next((s for s in reversed(samples) if s[0] <= now - RECENT_SECONDS), samples[0])
         steady_rate = _rate(enlarged - samples[0][1], now - samples[0][0])
         ahead = max(0.0, self._planned_pixels - enlarged)
-        is_measured = steady_rate and (now >= 1 or self.estimated_seconds is None)
+        seconds_left = self.estimated_seconds if ahead or not enlarged else 0.0
+        if steady_rate and (now >= 1 or not self.estimated_seconds):
+            seconds_left = ahead / steady_rate
+        ended = self._counts.total()
+        fraction = (
+            _rate(enlarged, self._planned_pixels)
+            if self._planned_pixels
+            else _rate(ended, self.total)
+        )
+        live_rate = _rate((enlarged - recent[1]) / 1e6, now - recent[0])
+        pictures_a_second = _rate(self._counts["done"] - samples[0][2], now - samples[0][0])
         return Progress(
             state=state,
-            ended=self._counts.total(),
+            ended=ended,
             total=self.total,
-            fraction=min(1.0, _rate(enlarged, self._planned_pixels))
-            if self._planned_pixels
-            else _rate(self._counts.total(), self.total),
+            fraction=min(fraction, 1.0),
             current=self.current,
             current_fraction=self.current_fraction,
-            megapixels_per_second=(state == "working")
-            * _rate((enlarged - recent[1]) / 1e6, now - recent[0]),
-            pictures_per_minute=60
-            * _rate(self._counts["done"] - samples[0][2], now - samples[0][0]),
-            seconds_left=ahead / steady_rate if is_measured else self.estimated_seconds,
+            megapixels_per_second=live_rate if state == "working" else 0.0,
+            pictures_per_minute=60 * pictures_a_second,
+            seconds_left=seconds_left,
             subpixel=subpixel,
             by_subpixel={
                 path: _rate(self._network_pixels[path] / 1e6, seconds)

@@ -5,13 +5,6 @@ import unicodedata
 from pathlib import Path
 from typing import NamedTuple
 
-# fmt: off
-PICTURE_EXTENSIONS = frozenset((
-    ".png", ".apng", ".jpg", ".jpeg", ".jpe", ".jfif", ".mpo", ".webp", ".tif", ".tiff", ".avif",
-    ".avifs", ".bmp", ".dib", ".tga", ".gif", ".heic", ".heif", ".hif", ".dds",
-))
-# fmt: on
-
 
 class Stamp(NamedTuple):
     """A file counts as unchanged while these stay the same."""

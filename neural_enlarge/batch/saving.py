@@ -12,6 +12,7 @@ from neural_enlarge.batch.paths import Stamp
 from neural_enlarge.batch.plan import Planner
 from neural_enlarge.batch.publishing import Publisher
 from neural_enlarge.batch.task import Task, reason_for
+from neural_enlarge.enlarging.sizing import KEPT_SIZE_NOTE
 from neural_enlarge.errors import BatchError, PictureError
 from neural_enlarge.pictures.writing import write_picture
 from neural_enlarge.settings import Settings
@@ -60,7 +61,7 @@ def _write(
         while block := source.read(2**22):
             check()
             copy.write(block)
-    return ("it already meets the goal, so it was copied unchanged",)
+    return (KEPT_SIZE_NOTE,)
 
 
 def _publish(task: Task, temporary: str, planner: Planner, publisher: Publisher) -> bool:

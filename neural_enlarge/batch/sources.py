@@ -10,8 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from neural_enlarge.batch.ledger import Ledger
-from neural_enlarge.batch.paths import PICTURE_EXTENSIONS, RealPaths, is_inside
+from neural_enlarge.batch.paths import RealPaths, is_inside
 from neural_enlarge.errors import PictureError, SettingsError
+from neural_enlarge.pictures.file_types import PICTURE_EXTENSIONS
 
 # Folders that systems fill with thumbnails and deleted files, without marking them as hidden.
 _SYSTEM_FOLDERS = {"@eaDir", "$RECYCLE.BIN", "System Volume Information", "lost+found"}

@@ -81,7 +81,8 @@ class Watcher:
 
     def _scan(self) -> None:
         present = {}
-        for source in scan(filter(Path.is_dir, self._folders), self._output, self._nested):
+        folders = [folder for folder in self._folders if folder.is_dir()]
+        for source in scan(folders, self._output, self._nested):
             stamp = _stamp(source)
             if source.path in self._taken and self._taken[source.path] == stamp:
                 present[source.path] = stamp

@@ -5,6 +5,7 @@ import json
 import os
 import sys
 import threading
+import time
 import unicodedata
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ from neural_enlarge.batch.events import Event, Notice, Progress, Result, Started
 from neural_enlarge.errors import BatchError, EnlargeError
 
 ESTIMATE_FROM_SECONDS = 5
+LOG_EVERY_SECONDS = 30  # where standard error is no terminal, and so has no bar
 _TEXT_DIRECTION = {"LRE", "RLE", "LRO", "RLO", "PDF", "LRI", "RLI", "FSI", "PDI"}
 
 
@@ -20,9 +22,10 @@ class Report:
     def __init__(self, as_json: bool) -> None:
         self._as_json = as_json
         self._bar: Any = None
-        self._state = "working"
+        self._is_watching = False
         self._failures: list[str] = []
-        self._folders: set[str] = set()
+        self._folders: set[Path] = set()
+        self._next_line = float("inf")
         self._has_begun = self._has_finished = False
         self._lock = threading.Lock()
 
@@ -82,6 +85,7 @@ class Report:
         self._say(line)
         if started.device.problem:
             self._say(started.device.problem)
+        self._next_line = time.monotonic() + LOG_EVERY_SECONDS
         if sys.stderr and sys.stderr.isatty():
             from tqdm import tqdm
 
@@ -89,17 +93,20 @@ class Report:
             self._bar = tqdm(total=1, bar_format=layout, leave=False, dynamic_ncols=True)
 
     def _show_progress(self, progress: Progress) -> None:
-        if progress.state == "watching" and self._state != "watching":
-            self._state = "watching"
+        if progress.state == "watching" and not self._is_watching:
+            self._is_watching = True
             self._say("Watching for new pictures; press Ctrl-C to stop")
+        text = f"{progress.ended:,}/{progress.total:,}"
+        if progress.state == "working":
+            text += f", {progress.megapixels_per_second:.1f} MP/s"
+            if progress.seconds_left is not None:
+                text += f", {_duration(progress.seconds_left)} left"
         if self._bar is not None:
-            text = f"{progress.ended:,}/{progress.total:,}"
-            if progress.state == "working":
-                text += f", {progress.megapixels_per_second:.1f} MP/s"
-                if progress.seconds_left is not None:
-                    text += f", {_duration(progress.seconds_left)} left"
             self._bar.n = progress.fraction
             self._bar.set_description_str(text)
+        elif progress.state == "working" and time.monotonic() >= self._next_line:
+            self._next_line = time.monotonic() + LOG_EVERY_SECONDS
+            self._say(f"{progress.fraction:.0%}, {text}")
 
     def _show_result(self, result: Result) -> None:
         self._has_begun = True
@@ -107,7 +114,7 @@ class Report:
             self._failures.append(f"{result.source}: {result.reason}")
             self._say(self._failures[-1])
         elif result.output:
-            self._folders.add(os.path.dirname(result.output))
+            self._folders.add(result.output.parent)
         for note in result.notes:
             self._say(f"{result.source}: note: {note}")
         if self._as_json:
@@ -156,10 +163,9 @@ def _is_unsafe(char: str) -> bool:
     return is_control or unicodedata.bidirectional(char) in _TEXT_DIRECTION
 
 
-def _listed(folders: set[str]) -> str:
+def _listed(folders: set[Path]) -> str:
     """The first few of these folders, without those that lie in another."""
-    paths = {Path(folder) for folder in folders}
-    tops = sorted(str(path) for path in paths if paths.isdisjoint(path.parents))
+    tops = sorted(str(path) for path in folders if folders.isdisjoint(path.parents))
     return ", ".join(tops[:3]) + (f" and {len(tops) - 3:,} more folders" if len(tops) > 3 else "")
 
 

@@ -1,0 +1,224 @@
+import gc
+import threading
+import weakref
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from neural_enlarge.batch import awake, pipeline, saving
+from neural_enlarge.batch.events import Progress, Result, Started
+from neural_enlarge.batch.sources import scan
+from neural_enlarge.errors import DeviceError
+from neural_enlarge.pictures.reading import read_picture
+from tests.batch.helpers import ENLARGER, batch, files, picture, run, size_of, statuses
+
+
+def folder_of(count, size=(12, 8)):
+    return [picture(f"in/{number:03}.png", size) for number in range(count)]
+
+
+def test_a_folder_is_mirrored_and_bad_files_fail_alone():
+    picture("in/a.jpg")
+    picture("in/sub/b.webp")
+    whole = picture("in/cut.png", (200, 200)).read_bytes()
+    Path("in/cut.png").write_bytes(whole[: len(whole) // 2])
+    Path("in/empty.jpg").touch()
+    results = run("in", "missing.png")
+    assert statuses(results) == ["done", "failed", "failed", "done", "failed"]
+    assert all(r.output is None and r.reason for r in results if r.status == "failed")
+    assert "empty" in results[2].reason
+    assert {name: size_of(f"in_2x/{name}") for name in files("in_2x")} == {
+        "a.jpg": (24, 16),
+        "sub/b.webp": (24, 16),
+    }
+
+
+def test_sources_that_vanish_or_change_after_planning():
+    sources = folder_of(12)
+
+    def meddle(event):
+        if isinstance(event, Started):
+            sources[-1].unlink()
+            picture(sources[-2], (7, 7), format="jpeg")
+
+    results = {result.source: result for result in batch("in", on_event=meddle)}
+    assert len(results) == 12
+    assert results[sources[-1]].status == "failed"
+    assert results[sources[-2]].output == Path("in_2x/010.jpg")
+    assert size_of("in_2x/010.jpg") == (14, 14)
+
+
+def test_events_and_summary_describe_the_work():
+    folder_of(3)
+    events = []
+    job = batch("in", on_event=events.append)
+    results = list(job)
+    assert [event for event in events if isinstance(event, Result)] == results
+    [started] = [event for event in events if isinstance(event, Started)]
+    assert (started.device.id, started.pictures) == ("cpu", 3)
+    last = events[-1]
+    assert (last.ended, last.total, last.fraction, last.seconds_left) == (3, 3, 1, 0)
+    assert list(last.by_subpixel) == ["deconv"]
+    for result in results:
+        assert (result.source_size, result.output_size) == ((12, 8), (24, 16))
+        assert 0 < result.network_seconds < result.seconds
+    assert (job.summary.done, job.summary.device) == (3, "cpu")
+    assert job.summary.megapixels_per_second > 0
+
+
+def test_a_picture_that_meets_the_goal_is_copied_or_converted_and_says_so():
+    source = picture("a.jpg", (40, 30))
+    [copied] = run(source, width=20)
+    [converted] = run(source, width=20, format="png")
+    assert copied.output.read_bytes() == source.read_bytes()
+    assert size_of(converted.output) == (40, 30)
+    assert "already" in copied.notes[0]
+    assert "already" in converted.notes[0]
+
+
+def test_sources_can_be_added_until_the_batch_has_ended():
+    job = batch(picture("a.png"), settings={"output": "out"})
+    outputs = []
+    for result in job:
+        outputs.append(result.output.name)
+        if len(outputs) == 1:
+            assert job.add(scan([picture("later/a.png")]))
+    assert outputs == ["a.png", "a (2).png"]
+    assert not job.add(scan(["a.png"]))
+
+
+def test_a_source_added_twice_is_enlarged_once():
+    job = batch(picture("a.png"))
+    job.add(scan(["a.png"]))
+    assert statuses(job) == ["done", "skipped"]
+
+
+def test_a_late_source_with_other_results_in_the_way_fails_alone():
+    run(picture("b.png"), output="out", scale=3)
+    job = batch(picture("a.png"), settings={"output": "out"})
+    job.add(scan(["b.png"]))
+    assert {result.source.name: result.status for result in job} == {
+        "a.png": "done",
+        "b.png": "failed",
+    }
+    assert size_of("out/b.png") == (36, 24)
+
+
+def test_the_toggle_applies_from_the_next_picture_and_changes_no_byte():
+    source = picture("in/a.png")
+    job = batch(source, settings={"output": "out"})
+    results = []
+    for result in job:
+        results.append(result)
+        if len(results) == 1:
+            job.set_subpixel("phase-shift")
+            Path("b.png").write_bytes(source.read_bytes())
+            job.add(scan(["b.png"]))
+    assert [result.subpixel for result in results] == ["deconv", "phase-shift"]
+    assert Path("out/a.png").read_bytes() == Path("out/b.png").read_bytes()
+
+
+def test_a_paused_batch_serves_previews_on_its_thread_until_resumed():
+    source = picture("a.png", (600, 600))
+    states, previews = [], []
+
+    def on_event(event):
+        if isinstance(event, Started):
+            job.pause()
+        elif isinstance(event, Progress):
+            states.append(event.state)
+
+    def between_tiles():
+        if "paused" in states and not previews:
+            assert files() == ["a.png"]
+            region = ENLARGER.region(read_picture(source), job.settings, (0, 0, 50, 40))
+            previews.append((threading.current_thread(), region))
+            threading.Thread(target=job.resume).start()
+
+    job = batch(source, on_event=on_event, between_tiles=between_tiles)
+    [result] = job
+    [(thread, region)] = previews
+    assert thread is threading.current_thread()
+    assert np.array_equal(region, np.asarray(Image.open(result.output))[:40, :50])
+
+
+def test_stop_cancels_an_encode_and_leaves_no_file(monkeypatch):
+    def write_for_ever(picture, path, format, settings, check):
+        path.write_bytes(b"half")
+        job.stop()
+        while not threading.Event().wait(0.01):
+            check()
+
+    monkeypatch.setattr(saving, "write_picture", write_for_ever)
+    job = batch(picture("a.png"))
+    assert list(job) == []
+    assert files() == ["a.png"]
+
+
+def test_stop_does_not_wait_for_an_encoder_that_cannot_be_cancelled(monkeypatch):
+    release, writers = threading.Event(), []
+
+    def write_deaf(picture, path, *others):
+        writers.append(threading.current_thread())
+        job.stop()
+        release.wait()
+        path.write_bytes(b"late")
+        return ()
+
+    monkeypatch.setattr(saving, "write_picture", write_deaf)
+    job = batch(picture("a.png"))
+    assert list(job) == []
+    release.set()
+    writers[0].join()
+    assert files() == ["a.png"]
+
+
+def test_an_error_of_the_front_is_not_blamed_on_a_picture():
+    def between_tiles():
+        if job._meter.current:
+            raise ZeroDivisionError
+
+    job = batch(picture("a.png", (600, 600)), between_tiles=between_tiles)
+    with pytest.raises(ZeroDivisionError):
+        list(job)
+    assert job.summary.failed == 0
+
+
+def test_a_missing_device_stops_the_batch():
+    with pytest.raises(DeviceError):
+        run(picture("a.png"), device="cuda:99")
+    assert files() == ["a.png"]
+
+
+def test_a_result_past_the_budget_is_freed_before_the_next_is_made(monkeypatch):
+    monkeypatch.setattr(pipeline, "WRITE_BYTES", 100)
+    enlarge, results, alive = ENLARGER.enlarge, [], []
+
+    def counting(*arguments):
+        alive.append(sum(result() is not None for result in results))
+        enlarged = enlarge(*arguments)
+        results.append(weakref.ref(enlarged.frames[0]))
+        return enlarged
+
+    monkeypatch.setattr(ENLARGER, "enlarge", counting)
+    folder_of(4)
+    gc.disable()
+    try:
+        run("in")
+    finally:
+        gc.enable()
+    assert alive == [0, 0, 0, 0]
+
+
+def test_the_computer_is_kept_awake_only_while_working(monkeypatch, capfd):
+    import wakepy
+
+    monkeypatch.setattr(awake, "DELAY_SECONDS", 0)
+    monkeypatch.setattr("neural_enlarge.batch.run.TICK_SECONDS", 0.0001)
+    monkeypatch.setenv("WAKEPY_FAKE_SUCCESS", "yes")
+    folder_of(3)
+    requests = [wakepy.modecount() for _ in batch("in")]
+    assert (requests[0], wakepy.modecount()) == (1, 0)
+    assert capfd.readouterr() == ("", "")

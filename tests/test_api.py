@@ -1,0 +1,120 @@
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from neural_enlarge import enlarge, enlarge_files
+from neural_enlarge.errors import ModelError, PictureError, SettingsError
+from tests.batch.helpers import files, picture
+
+
+@pytest.fixture(autouse=True)
+def in_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def ramp(channels=(3,)):
+    plane = np.add.outer(np.linspace(0.2, 0.5, 10), np.linspace(0, 0.3, 14))
+    return np.broadcast_to(plane.reshape(10, 14, *[1] * len(channels)), (10, 14, *channels))
+
+
+@pytest.mark.parametrize("channels", [(), (1,), (2,), (3,), (4,)])
+@pytest.mark.parametrize(("dtype", "white"), [("u1", 255), (">u2", 65535), ("f4", 1), ("f8", 1)])
+def test_an_array_keeps_its_kind_and_its_look(channels, dtype, white):
+    array = (ramp(channels) * white).astype(dtype)
+    bigger = enlarge(array, model="fast")
+    assert (bigger.shape, bigger.dtype) == ((20, 28, *channels), array.dtype)
+    reduced = bigger.reshape(10, 2, 14, 2, *channels).mean((1, 3))
+    assert np.abs(reduced - array).mean() < 0.01 * white
+
+
+def test_a_mask_stays_a_mask():
+    mask = np.zeros((12, 12), bool)
+    mask[:, 6:] = True
+    bigger = enlarge(mask, model="fast")
+    assert bigger.dtype == bool
+    assert np.array_equal(bigger, mask.repeat(2, 0).repeat(2, 1))
+
+
+@pytest.mark.parametrize(
+    ("mode", "expected"),
+    [("RGB", "RGB"), ("RGBA", "RGBA"), ("L", "L"), ("LA", "LA"), ("I;16", "I;16"), ("P", "RGB")],
+)
+def test_a_pil_image_keeps_its_mode(mode, expected):
+    bigger = enlarge(Image.new(mode, (9, 6), "red" if mode == "P" else 1), width=20, model="fast")
+    assert (bigger.mode, bigger.size) == (expected, (20, 13))
+
+
+def test_an_array_that_meets_the_goal_is_returned_as_a_copy():
+    array = np.full((8, 8, 3), 7, np.uint8)
+    same = enlarge(array, width=4)
+    assert np.array_equal(same, array)
+    assert not np.shares_memory(same, array)
+
+
+@pytest.mark.parametrize(
+    ("image", "options", "error", "cause"),
+    [
+        ("a.png", {}, TypeError, "enlarge_files"),
+        (np.zeros((3, 8, 8), np.uint8), {}, PictureError, r"\(3, 8, 8\)"),
+        (np.zeros((0, 8), np.uint8), {}, PictureError, r"\(0, 8\)"),
+        (Image.new("RGB", (0, 4)), {}, PictureError, "no pixels"),
+        (np.zeros((8, 8), np.int64), {}, PictureError, "int64"),
+        (np.full((8, 8), 255.0), {}, PictureError, "0..1"),
+        (np.full((8, 8), np.nan), {}, PictureError, "nan"),
+        (np.zeros((8, 8), np.uint8), {"width": 100_000}, PictureError, "limit"),
+        (np.zeros((8, 8), np.uint8), {"scale": 17}, SettingsError, "scale"),
+        (np.zeros((8, 8), np.uint8), {"output": "big"}, SettingsError, "enlarge_files"),
+    ],
+)
+def test_bad_input_is_explained(image, options, error, cause):
+    with pytest.raises(error, match=cause):
+        enlarge(image, **options)
+
+
+def test_threads_get_their_own_results():
+    arrays = [np.random.default_rng(n).integers(0, 256, (9, 9, 3), np.uint8) for n in range(8)]
+    with ThreadPoolExecutor(4) as pool:
+        together = list(pool.map(enlarge, arrays))
+    assert np.array_equal(together, [enlarge(array) for array in arrays])
+
+
+@pytest.mark.parametrize("paths", ["in", Path("in"), ["in"], iter([Path("in")])])
+def test_files_get_the_same_pixels_as_images(paths):
+    source = picture("in/a.png")
+    [result] = enlarge_files(paths, output="big", scale=3)
+    assert (result.source, result.output, result.status) == (source, Path("big/a.png"), "done")
+    assert np.array_equal(Image.open(result.output), enlarge(Image.open(source), 3))
+
+
+@pytest.mark.parametrize(
+    ("options", "error"),
+    [
+        ({"scale": 0}, SettingsError),
+        ({"model": "none-such"}, ModelError),
+        ({"sacle": 2}, TypeError),
+        ({"watch": True}, SettingsError),
+    ],
+)
+def test_arguments_are_checked_before_iterating(options, error):
+    with pytest.raises(error):
+        enlarge_files("a.png", **options)
+
+
+def test_leaving_the_loop_cleans_up():
+    for number in range(80):
+        picture(f"in/{number}.png")
+    before = set(threading.enumerate())
+    for _ in enlarge_files("in", model="fast"):
+        break
+    for thread in set(threading.enumerate()) - before:
+        thread.join(30)
+        assert not thread.is_alive()
+    written = files("in_2x")
+    assert 0 < len(written) < 80
+    rest = [result.status for result in enlarge_files("in", model="fast")]
+    assert rest.count("skipped") == len(written)
+    assert files("in_2x") == files("in")
