@@ -36,9 +36,10 @@ _UNSUPPORTED = {
     "FBCNN": "qf_pred.",
     "SCUNet": "m_head.0.",
     "DRUNet": "m_down1.0.res.",
-    "NAFNet": "encoders.0.0.beta",
+    "NAFNet": "middle_blks.0.beta",
+    "SeemoRe": "body.0.global_block.",
     "GFPGAN": "stylegan_decoder.",
-    "CodeFormer": "ft_layers.0.",
+    "CodeFormer": "ft_layers.0.self_attn.in_proj_weight",
     "RestoreFormer": "quant_conv.",
     "LaMa": ".bn_l.",
 }

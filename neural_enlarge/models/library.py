@@ -6,6 +6,7 @@ Importing this loads no NumPy, and a model's weights are read only when they are
 import hashlib
 import os
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
 from pathlib import Path
@@ -63,8 +64,9 @@ def list_models() -> list[ListedModel]:
     """The models that need no download. Their files are not opened."""
     listed = {name: ListedModel(name, "bundled") for name in BUNDLED}
     found = [ListedModel(path.stem, "added", path) for path in models_in(store.models_folder())]
-    for folder in store.linked_folders():
-        found += [ListedModel(path.stem, "folder", path) for path in models_in(folder)]
+    with suppress(ModelError):  # adding or removing a folder reports an unreadable list
+        for folder in store.linked_folders():
+            found += [ListedModel(path.stem, "folder", path) for path in models_in(folder)]
     for model in found:
         name = str(model.path) if model.name in listed else model.name
         listed[name] = ListedModel(name, model.source, model.path)
@@ -113,7 +115,7 @@ def _find(name: str) -> Path:
             return model.path
     if any(entry.name == name for entry in catalogue()):
         raise ModelError(f"{name} is not downloaded yet: run `neural-enlarge models get {name}`")
-    if os.path.lexists(path):
+    if os.path.lexists(name):
         return path
     raise ModelError(f"there is no model or file called {name!r}: see `neural-enlarge models list`")
 
