@@ -48,9 +48,7 @@ def main(args: argparse.Namespace) -> int:
         print(f"Resuming from {checkpoint_path(output)}", file=sys.stderr)
     elif output.exists() and not args.overwrite:
         raise EnlargeError(f"{output} exists; choose another name or give --overwrite")
-    tiles = training_tiles(
-        sorted(p for p in args.folder.rglob("*") if p.suffix in (".webp", ".jpg", ".png")), print
-    )
+    tiles = training_tiles(pictures_in(args.folder), report_skipped)
 
     from neural_enlarge.training.trainer import train
 
@@ -62,3 +60,15 @@ def main(args: argparse.Namespace) -> int:
             bar.update(progress.fraction - bar.n)
     print(f"Wrote {output} ({status}). Use it with --model.", file=sys.stderr)
     return 0
+
+
+def pictures_in(folder: Path) -> list[Path]:
+    from neural_enlarge.batch.sources import scan
+
+    return [source.path for source in scan([folder])]
+
+
+def report_skipped(path: Path, reason: str) -> None:
+    from neural_enlarge.cli.run_report import printable
+
+    print(printable(f"Left out {path}: {reason}"), file=sys.stderr)

@@ -68,7 +68,7 @@ class Subpixel(keras.layers.Layer):  # type: ignore[name-defined]
 
         if self.trainable:
             return phase_shift(mixed(), self.scale)
-        # A frozen kernel may have been trained earlier; a one-hot one must cost the baseline nothing.
+        # A frozen kernel may have been trained earlier. A one-hot one needs no mixing.
         is_one_hot = tf.reduce_all(mixing[0, 0] == tf.eye(depth, dtype=mixing.dtype))
         return phase_shift(tf.cond(is_one_hot, lambda: inputs, mixed), self.scale)
 

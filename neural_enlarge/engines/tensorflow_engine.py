@@ -49,7 +49,7 @@ class TensorFlowEngine:
             return False
         if (
             network.takes_level
-        ):  # ours, whose weights are made for it; a trial would slow each start
+        ):  # ours are made for it, and a trial would slow each start
             return True
         return half_is_as_good(
             network, lambda tile, half: self._run(network, tile, 0, "deconv", half)

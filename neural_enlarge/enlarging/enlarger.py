@@ -18,7 +18,7 @@ from neural_enlarge.models.network import Network
 from neural_enlarge.pictures.picture import Picture, size_of
 from neural_enlarge.settings import Settings
 
-_TRIAL_MULTIPLY_ADDS = 2**33
+_TRIAL_MULTIPLY_ADDS = 2**31
 
 
 class Enlarger:

@@ -6,6 +6,7 @@ import numpy as np
 from PIL import Image, ImageFilter
 
 from neural_enlarge.models.damage import level_of_jpeg_quality
+from neural_enlarge.training.recipe import REDUCTIONS
 
 _CLEAN_SHARE = 0.56
 _NOISY_SHARE = 0.07  # the rest is compressed
@@ -13,7 +14,6 @@ _WORST_NOISE = 14.0  # standard deviation, in 8-bit levels, at damage level 1
 
 # A network cannot always tell how a picture was reduced, so each share given to the other ways
 # costs sharpness on the usual one.
-_REDUCTIONS = ("bicubic", "box", "lanczos", "blurred")
 _PHOTO_SHARES = (0.9, 0.05, 0.03, 0.02)
 _DRAWING_SHARES = (0.35, 0.6, 0.05, 0.0)
 
@@ -36,7 +36,7 @@ def degrade(
     sharp: np.ndarray, scale: int, drawn: bool, rng: np.random.Generator
 ) -> tuple[np.ndarray, float]:
     """A random small version of the picture, and its damage level."""
-    how = rng.choice(_REDUCTIONS, p=_DRAWING_SHARES if drawn else _PHOTO_SHARES)
+    how = rng.choice(REDUCTIONS, p=_DRAWING_SHARES if drawn else _PHOTO_SHARES)
     small = reduce(Image.fromarray(sharp), scale, str(how))
     fate = rng.random()
     if fate < _CLEAN_SHARE:

@@ -7,6 +7,7 @@ from neural_enlarge.errors import SettingsError
 # Channels, and middle layers. Widths are multiples of 16, which is what vector units fill.
 SIZES = {"fast": (16, 9), "standard": (32, 12)}
 SHUFFLE_KERNELS = ("frozen", "one-hot", "random")
+REDUCTIONS = ("bicubic", "box", "lanczos", "blurred")
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,73 @@
+"""Progress, and devices that fail. A failing device is the real engine with a fault added."""
+
+import numpy as np
+import pytest
+
+from neural_enlarge.engines.devices import open_engine
+from neural_enlarge.engines.engine import Device, OutOfMemory, WrongResult
+from neural_enlarge.enlarging.enlarger import Enlarger
+from neural_enlarge.errors import PictureError
+from neural_enlarge.models import layers as L
+from neural_enlarge.models.model_file import network_to_bytes
+from neural_enlarge.models.network import Network
+from neural_enlarge.pictures.picture import Picture
+from neural_enlarge.settings import Settings
+from tests.enlarging.frames import difference, frame
+
+PICTURE = Picture((frame(200, 120),))
+
+
+def on_faulty_gpu(monkeypatch, fault):
+    gpu = open_engine("cpu")
+    gpu.device, sound = Device("cuda:0", "Test card"), gpu.run
+    gpu.run = lambda network, tile, *rest: fault(tile, sound(network, tile, *rest))
+    opener = "neural_enlarge.enlarging.enlarger.open_engine"
+    monkeypatch.setattr(opener, lambda name: gpu if name == "auto" else open_engine(name))
+    return Enlarger().enlarge(PICTURE, Settings(model="fast"))
+
+
+def test_out_of_memory_halves_the_tile_and_stays_on_the_device(monkeypatch, bigger):
+    def fault(tile, result):
+        if max(tile.shape) > 100:
+            raise OutOfMemory("Test card ran out of memory")
+        return result
+
+    result = on_faulty_gpu(monkeypatch, fault)
+    assert result.notes == ()
+    assert difference(result.frames[0], bigger(PICTURE.frames[0])) <= 1
+
+
+@pytest.mark.parametrize("error", [OutOfMemory("no room"), WrongResult("not numbers"), None])
+def test_what_a_gpu_cannot_do_is_redone_on_the_processor_and_noted(monkeypatch, bigger, error):
+    def fault(tile, result):
+        if error:
+            raise error
+        return np.zeros_like(result)
+
+    result = on_faulty_gpu(monkeypatch, fault)
+    cause = error or "Test card gave a blank result"
+    assert result.notes == (f"{cause}, so this was redone on the processor",)
+    np.testing.assert_array_equal(result.frames[0], bigger(PICTURE.frames[0]))
+
+
+def test_values_that_are_not_numbers_are_never_a_result(bigger, tmp_path):
+    huge = [L.Affine((index,), np.float32([1e30]), np.float32([0])) for index in range(2)]
+    model = tmp_path / "overflowing.safetensors"
+    model.write_bytes(network_to_bytes(Network(tuple(huge), "zeros")))
+    with pytest.raises(PictureError, match="not numbers"):
+        bigger(frame(8, 8), scale=1, model=model, seamless=True)
+
+
+def test_progress_rises_and_a_preview_may_cut_in(enlarger):
+    picture, settings = Picture((frame(1100, 30), frame(20, 20))), Settings(model="fast")
+    fractions, previews = [], []
+
+    def on_tile(fraction):
+        fractions.append(fraction)
+        previews.append(enlarger.region(picture, settings, (0, 0, 40, 40), frame=1))
+
+    result = enlarger.enlarge(picture, settings, on_tile)
+    assert len(fractions) > 2
+    assert fractions == sorted(set(fractions))
+    assert fractions[0] == 0 and fractions[-1] <= 1
+    np.testing.assert_array_equal(previews[0], result.frames[1])

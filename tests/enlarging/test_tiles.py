@@ -1,0 +1,101 @@
+"""Tiles equal the untiled result, and a region equals the same part of the whole."""
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from neural_enlarge.engines.devices import open_engine
+from neural_enlarge.enlarging.network_pass import NetworkPass
+from neural_enlarge.enlarging.surfaces import Box, Pixels
+from neural_enlarge.models import layers as L
+from neural_enlarge.models.library import load_model
+from neural_enlarge.models.network import Network
+from neural_enlarge.pictures.picture import Picture
+from neural_enlarge.settings import Settings
+from tests.engines import reference
+from tests.enlarging.frames import difference, frame
+
+
+def conv(source, inputs, outputs):
+    kernel = np.random.default_rng(source).random((3, 3, inputs, outputs), np.float32)
+    return L.Conv((source,), kernel / (5 * inputs), np.full(outputs, 0.02, np.float32))
+
+
+SHUFFLE = L.shuffle_kernel(2, 3)
+NETWORKS = {
+    "ours": load_model("fast").networks[3],
+    "zeros": Network((conv(0, 3, 8), conv(1, 8, 12), L.Shuffle((2,), SHUFFLE)), "zeros"),
+    "unshuffling": Network(
+        (L.Unshuffle((0,), 2), conv(1, 12, 12), L.Shuffle((2,), SHUFFLE)), "zeros"
+    ),
+}
+
+
+@pytest.fixture(scope="module")
+def engine():
+    return open_engine("cpu")
+
+
+@pytest.mark.parametrize("name", NETWORKS)
+@settings(max_examples=15)
+@given(width=st.integers(1, 70), height=st.integers(1, 50), side=st.sampled_from([16, 24, 64]))
+def test_tiles_equal_the_whole_picture_in_plain_numpy(engine, name, width, height, side):
+    network, pixels = NETWORKS[name], frame(width, height)
+    if network.border == "extend":
+        whole = np.pad(pixels, [(network.reach,) * 2] * 2 + [(0, 0)], "edge")
+    else:
+        missing = [(0, -length % network.step) for length in (height, width)]
+        whole = np.pad(pixels, [*missing, (0, 0)], "reflect")
+    expected = reference.run(network, whole / 255).clip(0, 1) * 65535
+
+    def run(tile):
+        return engine.run(network, tile, 0.0, "deconv")
+
+    surface = NetworkPass(Pixels(pixels * np.uint16(257), wraps=False), network, run, side)
+    assert difference(surface.read(surface.box), expected[surface.box.within(surface.box)]) < 128
+
+
+@pytest.mark.parametrize("model", ["fast", "standard"])
+def test_the_tile_size_changes_no_8_bit_level_by_more_than_one(engine, model):
+    network = load_model(model).networks[2]
+
+    def enlarged(side):
+        source = Pixels(frame(150, 100), wraps=False)
+        surface = NetworkPass(
+            source, network, lambda t: engine.run(network, t, 0.5, "deconv"), side
+        )
+        return surface.read(surface.box)
+
+    assert difference(enlarged(32), enlarged(1000)) <= 1
+
+
+@given(st.integers(1, 9), st.integers(1, 9), st.integers(0, 25), st.booleans())
+def test_reading_past_the_edges_extends_or_wraps(width, height, margin, wraps):
+    pixels = frame(width, height)
+    surface = Pixels(pixels, wraps)
+    expected = np.pad(pixels, [(margin, margin)] * 2 + [(0, 0)], "wrap" if wraps else "edge")
+    np.testing.assert_array_equal(surface.read_around(surface.box.grown(margin)), expected)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"scale": 2.7}, {"scale": 5, "strength": 0.5}, {"scale": 3, "seamless": True}],
+    ids=str,
+)
+@pytest.mark.parametrize("kind", [(3, np.uint8), (4, np.uint8), (2, np.uint16)], ids=str)
+def test_a_region_has_the_very_pixels_of_the_whole(enlarger, options, kind):
+    picture = Picture((frame(530, 40, *kind),), damage=0.6)
+    chosen = Settings(model="fast", **options)
+    whole = enlarger.enlarge(picture, chosen).frames[0]
+    everything = Box(0, 0, whole.shape[1], whole.shape[0])
+    for box in Box(0, 0, 1, 1), Box(301, 7, 1050, 61), everything._replace(left=1000, top=50):
+        region = enlarger.region(picture, chosen, box)
+        np.testing.assert_array_equal(region, whole[box.within(everything)])
+
+
+@pytest.mark.parametrize("scale", [2, 3, 4])
+def test_both_sub_pixel_paths_give_identical_pixels(bigger, scale):
+    pixels = frame(50, 23, 4)
+    shifted = bigger(pixels, scale=scale, subpixel="phase-shift")
+    np.testing.assert_array_equal(shifted, bigger(pixels, scale=scale))

@@ -1,0 +1,77 @@
+import json
+from itertools import islice
+
+import numpy as np
+import pytest
+
+from neural_enlarge.cli.main import main
+from neural_enlarge.errors import ModelError
+from neural_enlarge.models.library import load_model
+from neural_enlarge.training import examples, trainer
+from neural_enlarge.training.convnet import ConvNet, matrices_of, new_matrices
+from neural_enlarge.training.recipe import Budget, Recipe
+from tests.engines import reference
+
+
+def test_a_trained_model_loads_by_its_file_and_beats_bicubic(folder, tmp_path, capsys):
+    model = str(tmp_path / "mine.safetensors")
+    assert main(["train", str(folder), "-o", model, "-s", "3", "--steps", "120"]) == 0
+    assert "tiny.png: it is under 288 pixels" in capsys.readouterr().err
+    assert [path.name for path in tmp_path.iterdir()] == ["mine.safetensors"]
+    assert main(["score", str(folder), "-m", model, "--json"]) == 0
+    scores = json.loads(capsys.readouterr().out)
+    assert scores["scale"] == 3
+    assert scores["mean"]["model"]["psnr"] > scores["mean"]["bicubic"]["psnr"]
+    assert main(["train", str(folder), "-o", model]) == 1
+    assert "--overwrite" in capsys.readouterr().err
+
+
+def test_a_killed_run_resumes_to_the_very_same_model(tiles, tmp_path, monkeypatch):
+    monkeypatch.setattr(trainer, "_CHECKPOINT_SECONDS", 0)
+    recipe, budget = Recipe(seed=3), Budget(steps=6)
+    whole, broken = tmp_path / "whole.safetensors", tmp_path / "broken.safetensors"
+    list(trainer.train(tiles, whole, recipe, budget))
+    list(islice(trainer.train(tiles, broken, recipe, budget), 4))
+    with pytest.raises(ModelError, match="other pictures or options"):
+        next(trainer.train(tiles[:3], broken, recipe, budget))
+    assert [progress.steps for progress in trainer.train(tiles, broken, recipe, budget)] == [5, 6]
+    assert broken.read_bytes() == whole.read_bytes()
+
+
+def test_too_few_pictures_is_a_clear_error(tmp_path, capsys):
+    assert main(["train", str(tmp_path), "-o", str(tmp_path / "m.safetensors")]) == 1
+    assert "at least two 288×288 tiles" in capsys.readouterr().err
+
+
+def test_a_time_budget_ends_the_run():
+    assert Budget(minutes=2).spent(steps=10**6, seconds=30) == 0.25
+    assert Budget(minutes=2).spent(steps=1, seconds=121) == 1
+
+
+@pytest.mark.parametrize("scale", [2, 3])
+def test_the_exported_network_computes_what_was_trained_with_its_kernel_folded_in(tiles, scale):
+    rng = np.random.default_rng(0)
+    matrices = new_matrices(8, 1, scale, rng)
+    matrices = [matrix + rng.normal(0, 0.03, matrix.shape) for matrix in matrices]
+    model = ConvNet(matrices, rng.normal(0, 0.3, (3 * scale**2,) * 2), "float32")
+    small = tiles[0][:30, :30]
+    planes, _ = examples.example(small, np.zeros((28 * scale, 28 * scale, 3), np.uint8), 0.7)
+    added = reference.shuffle(np.asarray(model(planes[None]))[0, 2:-2, 2:-2], scale) * 256
+    expected = small[3:-3, 3:-3].repeat(scale, 0).repeat(scale, 1) + added
+    assert np.abs(added).max() > 10
+    exported = reference.run(model.to_network(), small / 255, 0.7) * 255
+    np.testing.assert_allclose(exported, expected, atol=0.5)
+
+
+def test_fine_tuning_starts_from_the_model_itself():
+    network = load_model("fast").networks[4]
+    again = ConvNet(matrices_of(network, 4, np.random.default_rng(0)), None, "float32").to_network()
+    for before, after in zip(network.layers[::2], again.layers[::2], strict=True):
+        np.testing.assert_allclose(after.kernel, before.kernel, atol=1e-5)
+
+
+def test_targets_are_in_the_shuffle_order(tiles):
+    sharp, small = tiles[1][:12, :18], tiles[2][:6, :8]
+    _, target = examples.example(small, sharp, 0)
+    rebuilt = reference.shuffle(target, 3) * 256 + small[1:-1, 1:-1].repeat(3, 0).repeat(3, 1)
+    np.testing.assert_array_equal(rebuilt, sharp)
