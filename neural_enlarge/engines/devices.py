@@ -2,18 +2,22 @@
 
 import functools
 import math
+import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from neural_enlarge.engines import probe, probe_drivers
 from neural_enlarge.engines.engine import Device, Engine
-from neural_enlarge.engines.probe_process import Child
+from neural_enlarge.engines.probe_process import Child, ChildCrashed, ChildHung
 from neural_enlarge.errors import DeviceError
 
 if TYPE_CHECKING:
     from neural_enlarge.engines.vulkan_engine import VulkanEngine
+
+T = TypeVar("T")
 
 DRIVER_SECONDS = 30.0
 CUDA_SECONDS = 120.0  # importing TensorFlow from a cold disk, and starting cuDNN
@@ -32,6 +36,8 @@ _INSTALL_DRIVER = {
     sys.platform,
     "Install or update the Vulkan driver: mesa-vulkan-drivers for AMD and Intel, or NVIDIA's own.",
 )
+
+_cuda_crashes: list[DeviceError] = []
 
 
 @dataclass(frozen=True)
@@ -98,8 +104,7 @@ def _cuda_gpus() -> list[_Gpu]:
     if not probe_drivers.may_have_cuda():
         return []
     try:
-        with Child() as child:
-            names, has_libraries = child.call(probe_drivers.find_cuda, timeout=DRIVER_SECONDS)
+        names, has_libraries = _ask_cuda(DRIVER_SECONDS, probe_drivers.find_cuda)
     except DeviceError as error:
         reason = f"NVIDIA's driver {error}. Update or reinstall it."
         return [_Gpu(Device("cuda:0", "Unknown NVIDIA GPU", problem=reason))]
@@ -157,13 +162,37 @@ def _prove(gpu: _Gpu) -> "VulkanEngine | None":
 @functools.cache  # successes only; a second proof could fail for memory that the first engine holds
 def _prove_cuda(device: Device) -> None:
     try:
-        with Child() as child:
-            child.call(probe.prove_cuda, device, timeout=CUDA_SECONDS)
+        _ask_cuda(CUDA_SECONDS, probe.prove_cuda, device)
     except DeviceError as error:
         raise DeviceError(f"The test on CUDA did not pass ({error}). {_INSTALL_CUDA}") from None
 
 
-def _open_tensorflow(device: Device) -> Engine:
-    from neural_enlarge.engines.tensorflow_engine import TensorFlowEngine
+def _ask_cuda(timeout: float, function: Callable[..., T], *args: object) -> T:
+    try:
+        with Child() as child:
+            return child.call(function, *args, timeout=timeout)
+    except (ChildCrashed, ChildHung) as error:
+        _cuda_crashes.append(error)
+        raise
 
-    return TensorFlowEngine(device)
+
+def _open_tensorflow(device: Device) -> Engine:
+    with _broken_cuda_hidden():
+        from neural_enlarge.engines.tensorflow_engine import TensorFlowEngine
+
+        return TensorFlowEngine(device)
+
+
+@contextmanager
+def _broken_cuda_hidden() -> Iterator[None]:
+    """TensorFlow starts every card even to compute on the processor, and would crash us too."""
+    name = "CUDA_VISIBLE_DEVICES"  # the driver reads it once, when it starts
+    before = os.environ.get(name)
+    if _cuda_crashes and not _prove_cuda.cache_info().currsize:
+        os.environ[name] = "-1"
+    try:
+        yield
+    finally:
+        os.environ.pop(name, None)
+        if before is not None:
+            os.environ[name] = before

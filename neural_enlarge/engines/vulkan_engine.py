@@ -6,6 +6,7 @@ printing them, and holds Python's lock while it compiles shaders.
 
 import itertools
 import math
+import os
 import re
 from collections.abc import Callable
 from typing import TypeVar
@@ -15,7 +16,7 @@ import numpy as np
 
 from neural_enlarge.engines import vulkan_worker
 from neural_enlarge.engines.engine import Device, OutOfMemory, WrongResult
-from neural_enlarge.engines.probe import chart
+from neural_enlarge.engines.precision import half_is_as_good
 from neural_enlarge.engines.probe_process import Child, ChildCrashed
 from neural_enlarge.engines.vulkan_tiles import tile_side
 from neural_enlarge.errors import DeviceError
@@ -23,7 +24,6 @@ from neural_enlarge.models.network import Network
 
 T = TypeVar("T")
 
-HALF_PRECISION_DB = 60  # on the chart, which leaves a margin over 50 dB for other pictures
 _NETWORKS_KEPT = 4
 _DRIVER_FAILURE = re.compile(r"vk\w+ failed (-\d+)")
 _CURED_BY_SMALLER_TILES = {"-1", "-2", "-4"}  # no host memory, no device memory, device lost
@@ -55,17 +55,16 @@ class VulkanEngine:
 
     def suits_half_precision(self, network: Network) -> bool:
         """Whether float16 is as good as float32 for this network here, measured once."""
+
+        def trial(tile: np.ndarray, half: bool) -> np.ndarray:
+            if half:
+                self._call(vulkan_worker.unload)  # a large model may not fit in both precisions
+            return self._run(network, tile, 0, "deconv", half)
+
+        if os.environ.get("NEURAL_ENLARGE_PRECISION") == "float32":
+            return False
         if network not in self._half:
-            side = 48 + (2 * network.reach if network.border == "extend" else 0)
-            tile = chart(side + -side % network.step).astype(np.float32) / 255
-            exact = self._run(network, tile, 0, "deconv", half=False).clip(0, 1)
-            self._call(vulkan_worker.unload)  # a large model may not fit in both precisions
-            try:
-                rough = self._run(network, tile, 0, "deconv", half=True).clip(0, 1)
-                error = float(np.mean((rough - exact) ** 2))
-            except WrongResult:
-                error = math.inf
-            self._half[network] = error < 10 ** (-HALF_PRECISION_DB / 10)
+            self._half[network] = half_is_as_good(network, trial)
         return self._half[network]
 
     def _start(self) -> None:

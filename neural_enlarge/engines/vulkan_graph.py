@@ -116,12 +116,12 @@ class Graph:
                 factor = np.nextafter(factor, np.float32(np.inf))
             method = _INTERPOLATIONS[layer.method]
             return self._add("Interp", [blob], f"0={method} 1={factor:.8e} 2={factor:.8e}")
-        # ncnn's nearest neighbour has no half-pixel centres: repeat, then pick each block's centre.
+        # A fraction in floating point could pick a neighbour: repeat, then keep one in `down`.
         blob = self._add("Interp", [blob], f"0=1 1={up:e} 2={up:e}")
-        centres = np.zeros((channels, down, down), np.float32)
-        centres[:, down // 2, down // 2] = 1
-        options = f"0={channels} 1={down} 3={down} 6={centres.size} 7={channels}"
-        return self._add("ConvolutionDepthWise", [blob], options, _FLOAT32_TAG, centres)
+        corners = np.zeros((channels, down, down), np.float32)
+        corners[:, 0, 0] = 1
+        options = f"0={channels} 1={down} 3={down} 6={corners.size} 7={channels}"
+        return self._add("ConvolutionDepthWise", [blob], options, _FLOAT32_TAG, corners)
 
     def _slice(self, blob: str, count: int, axis: int) -> list[str]:
         parts = [f"b{len(self._nodes)}p{part}" for part in range(count)]

@@ -23,6 +23,7 @@ def install(monkeypatch, vulkan=(), cuda=(), cudnn=True):
     monkeypatch.setattr(probe, "prove_cuda", prove_cuda)
     for function in memory_budget, keep, run:
         monkeypatch.setattr(vulkan_worker, function.__name__, function)
+    monkeypatch.setattr(devices, "_cuda_crashes", [])
     devices._prove_cuda.cache_clear()
 
 

@@ -70,10 +70,10 @@ def shuffle(values, r):
 
 def resize_rows(x, layer):
     up, down = layer.numerator, layer.denominator
-    doubled_centres = 2 * np.arange(len(x) * up // down) + 1
+    targets = np.arange(len(x) * up // down)
     if layer.method == "nearest":
-        return x[doubled_centres * down // (2 * up)]
-    positions = doubled_centres * down / (2 * up) - 0.5
+        return x[targets * down // up]  # from the corner, as in PyTorch and ncnn
+    positions = (targets + 0.5) * down / up - 0.5
     result = 0
     for offset in (-1, 0, 1, 2):
         rows = np.floor(positions).astype(int) + offset

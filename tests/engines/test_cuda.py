@@ -1,0 +1,55 @@
+"""The decisions on the way to an NVIDIA card, which need no card to be checked."""
+
+import os
+
+import pytest
+
+from neural_enlarge.engines import tensorflow_engine
+from neural_enlarge.engines.devices import open_engine
+from neural_enlarge.engines.engine import Device, OutOfMemory
+from neural_enlarge.engines.probe import chart
+from neural_enlarge.engines.tensorflow_import import tf
+from neural_enlarge.errors import DeviceError
+from tests.engines.fake_drivers import install
+from tests.engines.networks import NETWORKS
+
+
+@pytest.mark.parametrize(
+    "cuda, cudnn, expected",
+    [("crashes", True, "-1"), (["crashes"], True, "-1"), (["works"], False, "0")],
+)
+def test_only_cuda_that_crashed_is_hidden_from_the_processors_engine(
+    monkeypatch, cuda, cudnn, expected
+):
+    install(monkeypatch, cuda=cuda, cudnn=cudnn)
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "0")
+    monkeypatch.setattr(
+        tensorflow_engine, "TensorFlowEngine", lambda _: os.environ["CUDA_VISIBLE_DEVICES"]
+    )
+    assert open_engine("auto") == expected
+    assert os.environ["CUDA_VISIBLE_DEVICES"] == "0"
+
+
+def test_every_card_grows_its_memory_and_tf32_is_off(monkeypatch):
+    growing = {}
+    monkeypatch.setattr(tf.config, "list_physical_devices", lambda kind: ["first", "second"])
+    monkeypatch.setattr(tf.config.experimental, "set_memory_growth", growing.__setitem__)
+    tf.config.experimental.enable_tensor_float_32_execution(True)
+    tensorflow_engine._prepare_gpus.cache_clear()
+    open_engine("cpu")
+    assert growing == {"first": True, "second": True}
+    assert not tf.config.experimental.tensor_float_32_execution_enabled()
+
+
+def test_a_card_that_tensorflow_lacks_is_not_replaced_by_the_processor():
+    with pytest.raises(DeviceError, match="cuda:99"):
+        tensorflow_engine.TensorFlowEngine(Device("cuda:99", "a card"))
+
+
+def test_exhausted_memory_asks_for_a_smaller_tile(monkeypatch):
+    def exhausted(*_):
+        raise tf.errors.ResourceExhaustedError(None, None, "OOM when allocating tensor")
+
+    monkeypatch.setattr(tensorflow_engine, "run_network", exhausted)
+    with pytest.raises(OutOfMemory):
+        open_engine("cpu").run(NETWORKS["bundled 2x"], chart(16), 0, "deconv")
