@@ -1,6 +1,7 @@
 """The layer alone, three ways. `time_layer` runs in a child process, and imports TensorFlow."""
 
 import functools
+import os
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
@@ -21,10 +22,12 @@ def memory_needed(shape: Shape, scale: int) -> int:
     """Roughly the bytes that a case takes: TensorFlow, the tensors and the phase shift's graphs."""
     count, height, width, depth = shape
     slices = depth // scale**2 * (height + width)
-    return 700 * 2**20 + 10 * 4 * count * height * width * depth + 60_000 * slices
+    return 700 * 2**20 + 10 * 4 * count * height * width * depth + 90_000 * slices
 
 
 def time_layer(device: Device, shape: Shape, scale: int) -> LayerRow:
+    if device.id == "cpu":
+        os.environ["CUDA_VISIBLE_DEVICES"] = "-1"  # or TensorFlow starts every card, broken or not
     from neural_enlarge.engines.tensorflow_import import tf
 
     try:
@@ -37,10 +40,10 @@ def time_layer(device: Device, shape: Shape, scale: int) -> LayerRow:
 @functools.cache
 def _prepare(device: Device) -> str:
     """Set the device up as for enlarging, and pay TensorFlow's one-off costs outside any row."""
-    from neural_enlarge.engines.tensorflow_engine import TensorFlowEngine
+    from neural_enlarge.engines.tensorflow_engine import device_name
     from neural_enlarge.engines.tensorflow_import import tf
 
-    placement = TensorFlowEngine(device).placement
+    placement = device_name(device)
     with tf.device(placement):
         _measure((1, 2, 2, 4), 2, seconds=0)
     return placement

@@ -30,9 +30,12 @@ def time_picture(
     settings = Settings(scale, model=settings.model, device=settings.device)
     device = enlarger.device(settings)
 
+    def between_tiles(_: float) -> None:
+        on_tile()
+
     def enlarge(subpixel: str) -> np.ndarray:
         chosen = replace(settings, subpixel=subpixel)
-        return enlarger.enlarge(picture, chosen, lambda _: on_tile()).frames[0]
+        return enlarger.enlarge(picture, chosen, between_tiles).frames[0]
 
     digests = set()  # rather than the pictures, each of which may take gigabytes
     timings = race(
