@@ -47,9 +47,6 @@ class Builder:
                 self._spend(kernel.size * scale**2)
                 fine = self._conv(small, _kernel_per_phase(kernel, scale), bias.repeat(scale**2))
                 return self._shuffle(fine, scale)
-            # The offset stays outside: as a bias it would also be added to the zero padding.
-            case L.Affine((source,), factor, offset) if abs(factor).min() > 1e-6:
-                x, kernel = self.affine(source, 1, offset / factor), kernel * factor[:, None]
             case L.Conv((source,), mix, shift) if isinstance(self._layers[source], L.Unshuffle):
                 if len(mix) == 1 and not shift.any():
                     x, kernel = source, mix[0, 0] @ kernel
@@ -80,6 +77,10 @@ class Builder:
             raise ValueError("a constant does not fit its input")
         if (a == 1).all() and not b.any():
             return x
+        # A convolution rounds once, which gains SPAN up to 4 dB in half precision. It cannot merge
+        # with the next one, whose zero padding must not get the offset.
+        if x == INPUT:
+            x = self._mix(x, np.eye(3, dtype=np.float32))
         match self._layers[x]:
             case L.Conv((source,), kernel, bias):
                 return self._conv(source, kernel * a, bias * a + b)

@@ -49,10 +49,10 @@ def check_cost(network: Network) -> None:
     require_at_most(MAX_MULTIPLY_ADDS, network.multiply_adds, "multiply-adds a pixel")
     computed = sum(value.channels * value.scale**2 for value in network.values)
     require_at_most(MAX_NUMBERS_COMPUTED, int(computed), "values computed a pixel")
-    require_at_most(MAX_NUMBERS_HELD, _numbers_held(network), "values in memory a pixel")
+    require_at_most(MAX_NUMBERS_HELD, numbers_held(network), "values in memory a pixel")
 
 
-def _numbers_held(network: Network) -> float:
+def numbers_held(network: Network) -> float:
     """The most numbers that are alive at once while the layers run, for each input pixel."""
     sizes = [float(value.channels * value.scale**2) for value in network.values]
     last_reader = {i: n for n, layer in enumerate(network.layers, 1) for i in layer.inputs}
