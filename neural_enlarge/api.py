@@ -15,9 +15,9 @@ from neural_enlarge.batch.events import Event, Notice, Result
 from neural_enlarge.batch.limits import check_memory, check_pixels
 from neural_enlarge.batch.run import Batch
 from neural_enlarge.batch.sources import folders_to_watch, scan
+from neural_enlarge.enlarging.passes import check_model
 from neural_enlarge.enlarging.sizing import target_size
 from neural_enlarge.errors import PictureError, SettingsError
-from neural_enlarge.models.library import load_model
 from neural_enlarge.pictures.picture import Picture, size_of
 from neural_enlarge.pictures.pillow_images import from_pillow, to_pillow
 from neural_enlarge.settings import Settings
@@ -67,7 +67,7 @@ def enlarge_files(
     """
     given = [Path(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
     settings = Settings(**options)
-    load_model(settings.model)
+    check_model(settings)
     folders = folders_to_watch(given) if watch else []
     sources = scan(given, settings.output)
     return iter(Batch(sources, settings, watch=folders, on_event=_warn))

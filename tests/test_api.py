@@ -106,7 +106,7 @@ def test_arguments_are_checked_before_iterating(options, error):
 
 def test_leaving_the_loop_cleans_up():
     for number in range(80):
-        picture(f"in/{number}.png")
+        picture(f"in/{number}.png", (100, 100))
     before = set(threading.enumerate())
     for _ in enlarge_files("in", model="fast"):
         break

@@ -34,12 +34,12 @@ class Started:
 
     device: "Device"
     pictures: int
-    estimated_seconds: float
+    estimated_seconds: float  # 0 for a job too brief to estimate
 
 
 @dataclass(frozen=True)
 class Added:
-    """Pictures have arrived in a watched folder."""
+    """Pictures have arrived or changed in a watched folder. One may come more than once."""
 
     sources: tuple["Source", ...]
 

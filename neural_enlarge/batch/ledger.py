@@ -125,26 +125,19 @@ class Ledger:
         with self._lock:
             insert = f"INSERT INTO results VALUES ({', '.join('?' * 13)})"
             self.execute(insert, *entry.to_row(), os.fsencode(temporary))
-            with self._transaction():
-                yield
-                self._confirm(entry.output, temporary)
+            try:
+                with self._transaction():
+                    yield
+                    self._confirm(entry.output, temporary)
+            except BaseException:
+                self._settle(entry, temporary)
+                raise
 
     def settle(self, prefix: str) -> None:
         """Confirm or drop the records whose temporary file's path starts with this prefix."""
-        query = "SELECT output, temporary FROM results WHERE temporary IS NOT NULL"
-        with self._lock, self._transaction():
-            for output, temporary in (map(os.fsdecode, row) for row in self.execute(query)):
-                if not temporary.startswith(prefix):
-                    continue
-                if _was_renamed(temporary, output):
-                    self._confirm(output, temporary)
-                else:
-                    self.drop(output, temporary)
-
-    def drop(self, output: str, temporary: str) -> None:
-        """Forget a result that was recorded and then not renamed."""
-        delete = "DELETE FROM results WHERE output = ? AND temporary = ?"
-        self.execute(delete, os.fsencode(output), os.fsencode(temporary))
+        for row in self.execute("SELECT * FROM results WHERE temporary IS NOT NULL"):
+            if (temporary := os.fsdecode(row[-1])).startswith(prefix):
+                self._settle(Entry.from_row(row), temporary)
 
     def execute(self, statement: str, *values: object) -> list[tuple[Any, ...]]:
         try:
@@ -152,6 +145,14 @@ class Ledger:
                 return self._database.execute(statement, values).fetchall()
         except sqlite3.Error as error:
             raise self._explained(error) from error
+
+    def _settle(self, entry: Entry, temporary: str) -> None:
+        with self._lock, self._transaction():
+            if _was_renamed(temporary, entry):
+                self._confirm(entry.output, temporary)
+            else:
+                delete = "DELETE FROM results WHERE output = ? AND temporary = ?"
+                self.execute(delete, os.fsencode(entry.output), os.fsencode(temporary))
 
     def _confirm(self, output: str, temporary: str) -> None:
         path = os.fsencode(output)
@@ -189,8 +190,8 @@ class Ledger:
         return BatchError(f"cannot use the history in {self._path}: {error}{advice}")
 
 
-def _was_renamed(temporary: str, output: str) -> bool:
-    try:
-        return os.path.samefile(temporary, output)
-    except OSError:
-        return os.path.lexists(output) and not os.path.lexists(temporary)
+def _was_renamed(temporary: str, entry: Entry) -> bool:
+    if stamp_at(entry.output) != entry.output_stamp:
+        return False
+    # The file that was to be replaced may have the same size and time.
+    return not os.path.lexists(temporary) or os.path.samefile(temporary, entry.output)

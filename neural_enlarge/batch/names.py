@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 from typing import Literal
 
 from neural_enlarge.batch.ledger import Ledger
-from neural_enlarge.batch.paths import Stamp, folded
+from neural_enlarge.batch.paths import Stamp, folded, stamp_at
 from neural_enlarge.batch.task import Task
 
 # What to do about our own results from other settings: nothing, replace them, or keep both.
@@ -70,7 +70,8 @@ class Names:
     def is_done_meanwhile(self, task: Task) -> bool:
         """Whether another run has made this very result since it was planned."""
         path = task.place.real_path(task.name)
-        entry = None if self._again or not os.path.lexists(path) else self._ledger.result_at(path)
+        is_new = stamp_at(path) not in (None, task.replacing)
+        entry = self._ledger.result_at(path) if is_new else None
         mine = (task.real_source, task.stamp, self._recipe)
         return entry is not None and (entry.source, entry.source_stamp, entry.recipe) == mine
 

@@ -23,6 +23,8 @@ READ_BYTES = 128 * 2**20
 WRITE_BYTES = 512 * 2**20
 READ_AHEAD = 8
 WRITE_BEHIND = 32
+# For an icon, handing work to another thread costs more than the work.
+TINY_BYTES = 2**16
 
 
 class Stopped(BaseException):
@@ -84,7 +86,7 @@ class Pipeline:
         self._writing.add(task)
         self._write_bytes += task.result_bytes
         job = partial(save, task, self._settings, self._planner, self._publisher, self._check)
-        self._writers.submit(partial(self._run, task, job))
+        self._start(self._writers, task, job)
         self.release(task)
 
     def release(self, task: Task) -> None:
@@ -138,20 +140,25 @@ class Pipeline:
                 return
             self._reading.append(task := self._waiting.popleft())
             self._read_bytes += size
-            self._readers.submit(partial(self._run, task, partial(self._load, task)))
+            self._start(self._readers, task, partial(self._load, task))
 
     def _check(self) -> None:
         if self._stopped:
             raise Stopped
 
+    def _start(self, workers: Workers, task: Task, job: Callable[[], Result | None]) -> None:
+        if task.source_bytes + task.result_bytes < TINY_BYTES:
+            self._run(task, job)
+        else:
+            workers.submit(partial(self._run, task, job))
+
     def _run(self, task: Task, job: Callable[[], Result | None]) -> None:
-        outcome: Outcome | None
         try:
             self._check()
-            outcome = job()
+            self._inbox.put((task, job()))
         except BaseException as error:
-            outcome, task.picture = error, None
-        self._inbox.put((task, outcome))
+            task.picture = None
+            self._inbox.put((task, error))
 
     def _load(self, task: Task) -> Result | None:
         began = time.perf_counter()

@@ -15,6 +15,7 @@ from neural_enlarge.batch.names import InTheWay, Names
 from neural_enlarge.batch.paths import RealPaths, Stamp, stamp_at
 from neural_enlarge.batch.sources import Source
 from neural_enlarge.batch.task import Task, failed, skipped
+from neural_enlarge.enlarging.passes import check_model
 from neural_enlarge.enlarging.sizing import target_size
 from neural_enlarge.errors import BatchError, PictureError
 from neural_enlarge.pictures.formats import can_copy, choose_format, frames_kept
@@ -78,6 +79,7 @@ class Planner:
     def __init__(
         self, settings: Settings, ledger: Ledger, in_the_way: InTheWay, again: bool
     ) -> None:
+        check_model(settings)
         self.recipe = recipe_of(settings)
         self._settings = settings
         self._ledger = ledger

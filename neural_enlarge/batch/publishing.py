@@ -73,11 +73,8 @@ class Publisher:
                         os.replace(temporary, entry.output)
                     else:
                         _rename_unless_taken(temporary, entry.output)
-            except OSError as error:
-                self._ledger.drop(entry.output, temporary)
-                if isinstance(error, FileExistsError):
-                    return False
-                raise
+            except FileExistsError:
+                return False
         return True
 
     def close(self) -> None:
@@ -99,7 +96,7 @@ class Publisher:
         folders = self._ledger.execute("SELECT folder FROM folders_in_use WHERE run = ?", run)
         for (stored,) in folders:
             prefix = _prefix(folder := os.fsdecode(stored), run)
-            if not os.path.isdir(folder):
+            if not os.path.isdir(os.path.dirname(folder)):
                 continue  # perhaps on a drive that will be plugged in again
             self._ledger.settle(prefix)
             with suppress(OSError):

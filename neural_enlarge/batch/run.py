@@ -20,12 +20,15 @@ from neural_enlarge.batch.publishing import Publisher
 from neural_enlarge.batch.sources import Source
 from neural_enlarge.batch.task import Task
 from neural_enlarge.errors import BatchError
+from neural_enlarge.models.library import BUNDLED
 from neural_enlarge.settings import Settings
 
 if TYPE_CHECKING:
     from neural_enlarge.enlarging.enlarger import Enlarger
 
 TICK_SECONDS = 0.1
+# With a bundled model, less work than this is over about as soon as a trial for its time would be.
+BRIEF_PIXELS = 2_000_000
 
 
 class Batch(Controls):
@@ -169,7 +172,8 @@ class Batch(Controls):
         self._enlarger = self._enlarger or Enlarger()
         device = self._enlarger.device(self.settings)
         sizes = [size for task in tasks for size in task.header.sizes[: len(task.sizes)]]
-        seconds = self._enlarger.estimate_seconds(sizes, self.settings)
+        is_brief = self.settings.model in BUNDLED and sum(t.pixels for t in tasks) < BRIEF_PIXELS
+        seconds = 0.0 if is_brief else self._enlarger.estimate_seconds(sizes, self.settings)
         self._device, self._meter.estimated_seconds = device.id, seconds
         self._on_event(Started(device, len(tasks), seconds))
 
@@ -221,10 +225,11 @@ class Batch(Controls):
     def _show_progress(self) -> None:
         is_idle = bool(self._watch) and not self._intake
         state: State = "paused" if self.paused else "watching" if is_idle else "working"
-        self._meter.set_working(state == "working" and self._device is not None)
+        is_working = state == "working" and self._device is not None
+        self._meter.set_working(is_working)
         if state != self._state or time.monotonic() >= self._next_progress:
             self._state, self._next_progress = state, time.monotonic() + TICK_SECONDS
-            self._awake.set_working(state == "working")
+            self._awake.set_working(is_working)
             self._on_event(self._meter.progress(state, self.settings.subpixel))
 
     def _conclude(self, task: Task, outcome: Outcome) -> None:

@@ -80,16 +80,16 @@ class Watcher:
             self.error = BatchError(f"cannot watch {self._folders[0]}: {error}")
 
     def _scan(self) -> None:
-        present = {}
         folders = [folder for folder in self._folders if folder.is_dir()]
-        for source in scan(folders, self._output, self._nested):
-            stamp = _stamp(source)
-            if source.path in self._taken and self._taken[source.path] == stamp:
-                present[source.path] = stamp
-            else:
-                with self._lock:
+        found = {source: _stamp(source) for source in scan(folders, self._output, self._nested)}
+        self._taken = {s.path: self._taken[s.path] for s in found if s.path in self._taken}
+        with self._lock:
+            for source in self._settling.keys() - found.keys():
+                if source.path not in self._forgiven:
+                    del self._settling[source]
+            for source, stamp in found.items():
+                if stamp != self._taken.get(source.path):
                     self._settling.setdefault(source, (stamp, time.monotonic() + QUIET_SECONDS))
-        self._taken = present
 
     def _settled(self) -> list[Source]:
         settled = []

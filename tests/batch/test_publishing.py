@@ -71,6 +71,19 @@ def test_a_kill_before_replacing_a_file_of_the_same_size_and_time_is_noticed():
     assert statuses(run("in", **COPYING)) == ["skipped"]
 
 
+def test_an_interrupt_just_before_replacing_keeps_the_old_result_ours(monkeypatch):
+    def interrupt(*paths):
+        raise KeyboardInterrupt
+
+    run(picture("a.png"))
+    picture("a.png", (5, 5))
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(os, "replace", interrupt)
+        run("a.png")
+    assert statuses(run("a.png")) == ["done"]
+    assert files() == ["a.png", "a_2x.png"]
+
+
 def test_runs_at_once_share_the_work():
     expected = sorted(picture(f"in/{number}.png").name for number in range(100))
     with ThreadPoolExecutor() as pool:
@@ -81,12 +94,13 @@ def test_runs_at_once_share_the_work():
     assert files("out") == expected
 
 
-def test_a_run_that_is_overtaken_keeps_the_other_result():
+@pytest.mark.parametrize("again", [False, True])
+def test_a_run_that_is_overtaken_keeps_the_other_result(again):
     def overtake(event):
         if isinstance(event, Started):
             assert statuses(run("a.png")) == ["done"]
 
-    assert statuses(batch(picture("a.png"), on_event=overtake)) == ["skipped"]
+    assert statuses(batch(picture("a.png"), on_event=overtake, again=again)) == ["skipped"]
     assert files() == ["a.png", "a_2x.png"]
 
 
@@ -109,6 +123,7 @@ def test_a_result_has_its_sources_time_and_ordinary_permissions():
 
 
 @pytest.mark.parametrize(("code", "cause"), [(errno.ENOSPC, "full"), (errno.EROFS, "read-only")])
+@pytest.mark.usefixtures("in_pools")
 def test_a_full_or_read_only_disk_stops_the_batch_with_one_message(monkeypatch, code, cause):
     def write_half(picture, path, *others):
         path.write_bytes(b"half")

@@ -14,6 +14,8 @@ from neural_enlarge.errors import DeviceError
 from neural_enlarge.pictures.reading import read_picture
 from tests.batch.helpers import ENLARGER, batch, files, picture, run, size_of, statuses
 
+pytestmark = pytest.mark.usefixtures("in_pools")
+
 
 def folder_of(count, size=(12, 8)):
     return [picture(f"in/{number:03}.png", size) for number in range(count)]
