@@ -4,6 +4,7 @@ import io
 from dataclasses import replace
 from typing import BinaryIO
 
+import numpy as np
 from PIL import Image
 
 from neural_enlarge.pictures import colour, exif, heic, heif_boxes, pillow_codecs, profiles, upright
@@ -53,7 +54,8 @@ def write(output: Output, file: BinaryIO) -> None:
         if output.format.lossless:
             output.notes.append("the animation is saved at AVIF's best quality, not losslessly")
     elif first.itemsize == 2 or output.format.lossless:
-        file.write(output.interruptibly(lambda: _encoded_by_libvips(output, quality)))
+        pixels = output.whole(first)
+        file.write(output.interruptibly(lambda: _encoded_by_libvips(output, pixels, quality)))
         return
     is_grey = first.shape[2] == 1
     if tags := exif.parse(metadata.exif):
@@ -81,10 +83,10 @@ def _orientation(image: Image.Image) -> int:
     return upright.orientation_of(Metadata(exif=pillow_codecs.metadata_of(image.info).exif))
 
 
-def _encoded_by_libvips(output: Output, quality: int) -> bytes:
+def _encoded_by_libvips(output: Output, pixels: np.ndarray, quality: int) -> bytes:
     from neural_enlarge.pictures import vips
 
-    frame, metadata = colour.as_rgb(output.picture.frames[0]), output.picture.metadata
+    frame, metadata = colour.as_rgb(pixels), output.picture.metadata
     is_deep = frame.itemsize == 2
     with vips.errors():
         image = vips.from_array(frame, "rgb16" if is_deep else "srgb")

@@ -12,7 +12,8 @@ from neural_enlarge.pictures import (
     bitmaps,
     gif,
     heic,
-    jpeg,
+    jpeg_reader,
+    jpeg_writer,
     png_reader,
     png_writer,
     tiff_reader,
@@ -24,7 +25,7 @@ from neural_enlarge.pictures import (
 # Each has `read_header(file)` and `read(file)`.
 READERS = {
     "png": png_reader,
-    "jpeg": jpeg,
+    "jpeg": jpeg_reader,
     "webp": webp_reader,
     "tiff": tiff_reader,
     "avif": avif,
@@ -36,7 +37,7 @@ READERS = {
 }
 WRITERS = {
     "png": png_writer.write,
-    "jpeg": jpeg.write,
+    "jpeg": jpeg_writer.write,
     "webp": webp_writer.write,
     "tiff": tiff_writer.write,
     "avif": avif.write,

@@ -33,7 +33,7 @@ def from_cmyk(ink: np.ndarray, profile: bytes | None) -> tuple[np.ndarray, str]:
     """CMYK, with any alpha, as sRGB; and the note that says so."""
     from neural_enlarge.pictures import vips
 
-    image = vips.from_array(ink, "cmyk")
+    image = vips.from_array(ink[..., :4], "cmyk")
     tagged = profile is not None and profiles.space_of(profile) == b"CMYK" and is_valid(profile)
     if tagged:
         vips.set_blob(image, "icc-profile-data", profile)
@@ -46,8 +46,9 @@ def from_cmyk(ink: np.ndarray, profile: bytes | None) -> tuple[np.ndarray, str]:
             black_point_compensation=True,
             depth=8 * ink.itemsize,
         )
-        how = "its profile" if tagged else "a standard press profile, as it has none"
-        return vips.to_array(shown), f"CMYK was converted to sRGB through {how}"
+        pixels = np.dstack([vips.to_array(shown), ink[..., 4:]])
+    how = "its profile" if tagged else "a standard press profile, as it has none"
+    return pixels, f"CMYK was converted to sRGB through {how}"
 
 
 def from_lab(lab: np.ndarray, bits: int) -> tuple[np.ndarray, str]:

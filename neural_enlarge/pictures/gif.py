@@ -1,5 +1,6 @@
 """Reading and writing GIF through libvips, which puts frames together as browsers do."""
 
+import struct
 from typing import BinaryIO
 
 import numpy as np
@@ -7,14 +8,33 @@ import numpy as np
 from neural_enlarge.pictures.output import Output
 from neural_enlarge.pictures.picture import Header, Metadata, Picture, has_alpha
 
+_EXTENSION, _FRAME, _FRAME_CONTROL = b"!", b",", 0xF9
+
 
 def read_header(file: BinaryIO) -> Header:
-    from neural_enlarge.pictures import vips
-
-    with vips.errors():
-        image = vips.Image.gifload_buffer(file.read(), fail_on="truncated")
-    count = image.get("n-pages")
-    return Header("gif", ((image.width, image.height),) * count, image.bands, animated=count > 1)
+    """From the blocks alone. libvips would take a file that ends within a frame for whole."""
+    data = file.read()
+    width, height, flags = struct.unpack_from("<HHB", data, 6)
+    at, count, has_clear_colour = 13 + _palette_size(flags), 0, False
+    try:
+        while data[at : at + 1] in (_EXTENSION, _FRAME):
+            if data[at : at + 1] == _FRAME:
+                left, top, across, down, flags = struct.unpack_from("<HHHHB", data, at + 1)
+                if count == 0:
+                    width, height = max(width, left + across), max(height, top + down)
+                count += 1
+                at += 11 + _palette_size(flags)
+            else:
+                has_clear_colour |= data[at + 1] == _FRAME_CONTROL and bool(data[at + 3] & 1)
+                at += 2
+            while data[at]:
+                at += 1 + data[at]
+            at += 1
+    except IndexError:
+        raise EOFError from None
+    if not count:
+        raise EOFError
+    return Header("gif", ((width, height),) * count, 3 + has_clear_colour, animated=count > 1)
 
 
 def read(file: BinaryIO) -> Picture:
@@ -61,6 +81,10 @@ def write(output: Output, file: BinaryIO) -> None:
     comments = (value.encode() for key, value in picture.metadata.text if key == "Comment")
     file.writelines((data[:-1], *map(_comment_block, comments), data[-1:]))
     output.notes.append("GIF holds 256 colours a frame, and no partial transparency")
+
+
+def _palette_size(flags: int) -> int:
+    return 6 << (flags & 7) if flags & 0x80 else 0
 
 
 def _comment_block(text: bytes) -> bytes:

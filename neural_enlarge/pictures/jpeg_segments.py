@@ -11,6 +11,7 @@ from neural_enlarge.pictures.tiff_tags import EXIF, MAKER_NOTE
 
 Segment = tuple[int, bytes]
 START_OF_SCAN = 0xDA
+END = b"\xff\xd9"
 
 _JFIF = (0xE0, b"JFIF\0")
 _EXIF = (0xE1, b"Exif\0\0")

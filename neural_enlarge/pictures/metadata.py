@@ -14,7 +14,8 @@ _STALE_TEXT = re.compile(
     r"thumbnail|^Thumb::|^(exif|tiff):(Orientation|Pixel.Dimension|(Exif)?Image(Width|Length))",
     re.IGNORECASE,
 )
-_OPAQUE_TEXT = "Raw profile type"
+_BINARY_TEXT = re.compile(r"raw profile type|exif$", re.IGNORECASE)
+_COORDINATES = re.compile(r"GPS\W?(Lat|Long|Position|Coord)", re.IGNORECASE)
 
 
 def for_result(metadata: Metadata, size: Size, settings: Settings) -> tuple[Metadata, list[str]]:
@@ -44,8 +45,7 @@ def for_result(metadata: Metadata, size: Size, settings: Settings) -> tuple[Meta
     text = tuple(
         (key, value)
         for key, value in metadata.text
-        if not _STALE_TEXT.search(key)
-        and (keep_location or not (xmp.PLACE.search(key) or key.startswith(_OPAQUE_TEXT)))
+        if not _STALE_TEXT.search(key) and (keep_location or not _may_tell_place(key, value))
     )
     result = replace(
         metadata,
@@ -87,11 +87,16 @@ def for_format(metadata: Metadata, format: OutputFormat) -> tuple[Metadata, list
     return replace(metadata, exif=block, xmp=packet, extended_xmp=extension), []
 
 
+def _may_tell_place(key: str, value: str) -> bool:
+    return bool(xmp.PLACE.search(key) or _BINARY_TEXT.match(key) or _COORDINATES.search(value))
+
+
 def _density(density: Density | None, dpi: int | None) -> Density | None:
     if dpi is None:
         return density
     # A fax's pixels are not square, and must keep their shape.
-    return Density(dpi, dpi * density.y / density.x if density else dpi)
+    shape = density.y / density.x if density else 1
+    return Density(dpi, dpi * shape if 1 / 16 <= shape <= 16 else dpi)
 
 
 def _cleaned_xmp(packet: bytes, keep_location: bool) -> bytes | None:

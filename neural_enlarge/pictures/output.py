@@ -8,7 +8,8 @@ from typing import TypeVar
 
 import numpy as np
 
-from neural_enlarge.pictures import colour
+from neural_enlarge.errors import PictureError
+from neural_enlarge.pictures import colour, png_gamma
 from neural_enlarge.pictures.formats import OutputFormat
 from neural_enlarge.pictures.picture import Picture, has_alpha
 from neural_enlarge.settings import Settings
@@ -25,6 +26,7 @@ class Output:
     settings: Settings
     check: Callable[[], object]
     notes: list[str]
+    gamma: float | None = None  # to bake into the pixels
 
     def strips(self, frame: np.ndarray, rows: int | None = None) -> Iterator[np.ndarray]:
         """The frame from top to bottom, so that no writer needs a second copy of all of it."""
@@ -55,10 +57,15 @@ class Output:
         threading.Thread(target=work, name="encoder", daemon=True).start()
         while not wait([future], timeout=0.1).done:
             self.check()
-        return future.result()
+        try:
+            return future.result()
+        except (OSError, ValueError, RuntimeError) as error:  # it touches no disk
+            raise PictureError(f"the {self.format.label} encoder failed: {error}") from error
 
     def _converted(self, pixels: np.ndarray) -> np.ndarray:
         format, profile = self.format, self.picture.metadata.icc
+        if self.gamma:
+            pixels = png_gamma.baked(pixels, self.gamma)
         if not format.deep:
             pixels = colour.to_8_bits(pixels)
         if has_alpha(pixels) and not format.alpha:

@@ -10,7 +10,7 @@ from typing import BinaryIO
 
 from isal import isal_zlib
 
-from neural_enlarge.pictures import captions, exif, iptc, profiles
+from neural_enlarge.pictures import captions, exif, iptc, png_gamma, profiles
 from neural_enlarge.pictures.picture import INCH, Density, Metadata
 
 SIGNATURE = b"\x89PNG\r\n\x1a\n"
@@ -81,12 +81,8 @@ def with_colour(metadata: Metadata, chunks: list[Chunk], grey: bool) -> Metadata
             profile = profiles.of_code_points(found[b"cICP"][0], found[b"cICP"][1], grey)
         elif b"iCCP" in found:
             profile = _inflated(found[b"iCCP"].partition(b"\0")[2][1:], _MAX_INFLATED)
-        elif b"sRGB" not in found and not profile:
-            inverse = int.from_bytes(found.get(b"gAMA", b""))
-            points = [v / 1e5 for (v,) in struct.iter_unpack(">I", found.get(b"cHRM", b""))]
-            usable = len(points) == 8 and points[1] > 0
-            primaries = tuple(points) if usable else profiles.SRGB_PRIMARIES
-            profile = profiles.of_gamma(1e5 / inverse if inverse > 100 else None, primaries, grey)
+        elif not profile:
+            profile = profiles.of_gamma(*png_gamma.declared(found), grey)
     except (ValueError, IndexError, struct.error, zlib.error):
         profile = b"unreadable"  # is dropped with a note, like any other damaged profile
     return replace(metadata, icc=profile, png_colour=tuple(found.items()))

@@ -2,6 +2,7 @@
 
 import itertools
 import struct
+import zlib
 from collections.abc import Iterator
 from fractions import Fraction
 from typing import BinaryIO
@@ -9,13 +10,15 @@ from typing import BinaryIO
 import numpy as np
 from isal import isal_zlib
 
-from neural_enlarge.pictures.output import STRIP_BYTES, Output
+from neural_enlarge.pictures.output import Output, strip_rows
 from neural_enlarge.pictures.picture import size_of
 from neural_enlarge.pictures.png_chunks import SIGNATURE, metadata_chunks, packed
 
 _COLOUR_TYPES = {1: 0, 2: 4, 3: 2, 4: 6}
 _SUB, _UP, _AVERAGE = 1, 2, 3
-_LEVEL = 1
+_LEVEL = 2
+_SLICE_BYTES = 12_000
+_ICON_BYTES = 1 << 14
 _STRIPS_PER_TRIAL = 32
 
 
@@ -51,27 +54,46 @@ def _delay(milliseconds: float) -> tuple[int, int]:
 def _compressed(output: Output, frame: np.ndarray) -> Iterator[bytes]:
     step = frame.shape[2] * frame.itemsize
     above = np.zeros(frame[0].nbytes, np.uint8)
+    if frame.nbytes <= _ICON_BYTES:
+        yield _compressed_icon(_bytes_of(output.whole(frame)), above, step)
+        return
     compressor = isal_zlib.compressobj(_LEVEL)
-    for index, strip in enumerate(output.strips(frame)):
-        big_endian = np.ascontiguousarray(strip, strip.dtype.newbyteorder(">"))
-        rows = big_endian.view(np.uint8).reshape(len(strip), -1)
-        if index % _STRIPS_PER_TRIAL == 0:
-            kind, trial = _best_filter(rows, above, step)
-        if frame.nbytes <= STRIP_BYTES:
-            yield trial
-            return
-        if data := compressor.compress(_filtered(rows, above, step, kind).data):
-            yield data
-        above = rows[-1]
+    band = strip_rows(frame) * _STRIPS_PER_TRIAL
+    for top in range(0, len(frame), band):
+        kind = _best_filter(frame[top : top + band], step)
+        for strip in output.strips(frame[top : top + band]):
+            rows = _bytes_of(strip)
+            if data := compressor.compress(_filtered(rows, above, step, kind).data):
+                yield data
+            above = rows[-1]
     yield compressor.flush()
 
 
-def _best_filter(rows: np.ndarray, above: np.ndarray, step: int) -> tuple[int, bytes]:
-    trials = (
-        (kind, isal_zlib.compress(_filtered(rows, above, step, kind).data, _LEVEL))
-        for kind in (_UP, _SUB, _AVERAGE)
+def _compressed_icon(rows: np.ndarray, above: np.ndarray, step: int) -> bytes:
+    """On so few bytes zlib's slower run-length coding costs little, and sometimes wins."""
+    runs = zlib.compressobj(strategy=zlib.Z_RLE)
+    return min(
+        runs.compress(_filtered(rows, above, step, _SUB).data) + runs.flush(),
+        isal_zlib.compress(_filtered(rows, above, step, _UP).data, _LEVEL),
+        key=len,
     )
-    return min(trials, key=lambda trial: len(trial[1]))
+
+
+def _best_filter(band: np.ndarray, step: int) -> int:
+    """The filter under which a few thin slices of the band compress best."""
+    height = max(2, min(len(band) // 8, _SLICE_BYTES // band[0].nbytes))
+    slices = [_bytes_of(band[len(band) * part // 8 :][: height + 1]) for part in range(8)]
+
+    def size(kind: int) -> int:
+        lines = np.vstack([_filtered(rows, rows[0], step, kind)[1:] for rows in slices])
+        return len(isal_zlib.compress(lines.tobytes(), _LEVEL))
+
+    return min((_UP, _SUB, _AVERAGE), key=size)
+
+
+def _bytes_of(pixels: np.ndarray) -> np.ndarray:
+    big_endian = np.ascontiguousarray(pixels, pixels.dtype.newbyteorder(">"))
+    return big_endian.view(np.uint8).reshape(len(pixels), -1)
 
 
 def _filtered(rows: np.ndarray, above: np.ndarray, step: int, kind: int) -> np.ndarray:

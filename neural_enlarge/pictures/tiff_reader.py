@@ -70,6 +70,8 @@ def _pages(file: BinaryIO) -> dict[int, Directory]:
     pages = {
         i: tags for i, tags in every.items() if not tags.number(SUBFILE_TYPE) & _REDUCED_OR_MASK
     }
+    if not pages and _SUBDIRECTORIES in every[0]:
+        raise NotImplementedError("camera or scanner RAW")
     pages = pages or {0: every[0]}
     for tags in pages.values():
         offsets = tags.numbers(STRIP_OFFSETS) or tags.numbers(_TILE_OFFSETS)
@@ -80,6 +82,8 @@ def _pages(file: BinaryIO) -> dict[int, Directory]:
             raise NotImplementedError(f"TIFF in colour model {tags.number(PHOTOMETRIC)}")
         if tags.number(COMPRESSION, 1) not in _IN_LIBVIPS + _NOT_IN_LIBVIPS:
             raise NotImplementedError(f"TIFF with compression {tags.number(COMPRESSION)}")
+        if tags.number(BITS) > 32:
+            raise NotImplementedError(f"{tags.number(BITS)}-bit TIFF")
     return pages
 
 
@@ -111,8 +115,9 @@ def _alpha_sample(tags: Directory) -> int | None:
 
 def _page(file: BinaryIO, data: bytes, index: int, tags: Directory) -> Picture:
     orientation, model = tags.number(exif.ORIENTATION, 1), tags.number(PHOTOMETRIC)
-    is_odd_grey = tags.number(SAMPLES, 1) == 1 and tags.number(BITS) in (12, 32)
-    if is_odd_grey or tags.number(COMPRESSION) in _NOT_IN_LIBVIPS:
+    bits = tags.number(BITS)
+    is_odd_grey = tags.number(SAMPLES, 1) == 1 and bits in (12, 32)
+    if is_odd_grey or (model, bits) == (_LAB, 8) or tags.number(COMPRESSION) in _NOT_IN_LIBVIPS:
         samples, orientation = _decoded_by_pillow(file, index, tags), 1
     else:
         samples = _decoded_by_libvips(data, index, tags)
@@ -126,7 +131,7 @@ def _page(file: BinaryIO, data: bytes, index: int, tags: Directory) -> Picture:
         if model == _CMYK:
             samples, note = colour.from_cmyk(samples, metadata.icc)
         else:
-            samples, note = colour.from_lab(samples, tags.number(BITS))
+            samples, note = colour.from_lab(samples, bits)
         metadata = replace(metadata, icc=profiles.srgb())
         notes.append(note)
     elif samples.dtype not in (np.uint8, np.uint16):

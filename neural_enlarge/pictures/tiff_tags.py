@@ -6,6 +6,7 @@ them again, and move maker notes, which breaks the offsets inside them.
 
 import os
 import struct
+from contextlib import suppress
 from typing import BinaryIO, NamedTuple, TypeAlias
 
 BYTE, ASCII, SHORT, LONG, RATIONAL, UNDEFINED, LONG8 = 1, 2, 3, 4, 5, 7, 16
@@ -78,7 +79,6 @@ class TagReader:
         big = struct.unpack_from(self.order + "H", start, 2)[0] == 43
         self._count, self._pointer, self._entry = _layout(self.order, big)
         self.first: int = self._pointer.unpack_from(start, self._pointer.size)[0]
-        self.skipped_values = False
 
     def read(self, offset: int, parent: int = 0) -> tuple[Directory, int]:
         """The directory at an offset, and the offset of the next one."""
@@ -99,16 +99,12 @@ class TagReader:
             elif where + size <= self.size and size <= unread:
                 unread -= size
                 directory.entries[tag] = Entry(kind, self._read(where, size), where)
-            else:
-                self.skipped_values = True
         for tag in _CHILDREN.get(parent, ()):
-            where = int(directory.number(tag))
+            where = directory.number(tag)
             directory.remove(tag)
-            try:
-                if where > 0:
+            if isinstance(where, int) and where > 0:
+                with suppress(struct.error):
                     directory.entries[tag] = self.read(where, tag)[0]
-            except struct.error:
-                self.skipped_values = True
         following = self._read(offset + len(table), self._pointer.size)
         return directory, int.from_bytes(following, "little" if self.order == "<" else "big")
 

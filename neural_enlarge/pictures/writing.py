@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from neural_enlarge.pictures import codecs, metadata, profiles
+from neural_enlarge.pictures import codecs, metadata, png_gamma, profiles
 from neural_enlarge.pictures.formats import (
     OutputFormat,
     can_copy,
@@ -50,11 +50,18 @@ def write_picture(
 
     `check` is called several times a second, and may raise to cancel.
     """
+    check()
     picture = drop_extra_frames(picture, format)
     check_fits([size_of(frame) for frame in picture.frames], format)
     if format.name == "avif" and picture.durations:
         format = replace(format, deep=False)
+    gamma = None
+    if format.name not in ("png", "tiff"):
+        gamma, described = png_gamma.to_bake(picture.metadata, picture.frames[0].shape[2] < 3)
+        picture = replace(picture, metadata=described)
     notes = [*picture.notes, *_losses(picture, format, settings)]
+    if gamma:
+        notes.append(f"gamma {gamma:.2g} was converted to sRGB's curve for {format.label}")
     pages = []
     for source, frame in zip(
         (picture.metadata, *picture.later_pages), picture.frames, strict=False
@@ -65,7 +72,7 @@ def write_picture(
         notes += dropped + unplaced
     picture = replace(picture, metadata=pages[0], later_pages=tuple(pages[1:]))
     with path.open("wb") as file:
-        codecs.WRITERS[format.name](Output(picture, format, settings, check, notes), file)
+        codecs.WRITERS[format.name](Output(picture, format, settings, check, notes, gamma), file)
     return tuple(dict.fromkeys(notes))
 
 

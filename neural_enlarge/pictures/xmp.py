@@ -13,12 +13,12 @@ STALE = re.compile(
     r"|Thumbnails|MotionPhoto|MicroVideo)"
 )
 PLACE = re.compile(
-    r"gps|loca(?:tion|lity)|latitude|longt?itude|altitude|city\b|country|province|geo(?!m)|makernote"
-    r"|coordinates|(?:^|:)(?:state|lat|lon|lng|place|coverage)\b",
+    r"gps|loca(?:tion|lity)|latitude|longt?itude|altitude|coordinates|country|province|makernote"
+    r"|(?-i:City)|\b(?:city|geo(?!m)|(?:state|lat|lon|lng|place|coverage)\b)",
     re.IGNORECASE,
 )
 _NUMBER = rb"(:%b(?:\s*=\s*[\"']|>)\s*)([0-9]+)"
-_ORIENTATION = re.compile(b"tiff" + _NUMBER % b"Orientation")
+_ORIENTATION = re.compile(rb"(?<=tiff)" + _NUMBER % b"Orientation")
 _WIDTH = re.compile(rb"(?:(?<=tiff)|(?<=exif))" + _NUMBER % rb"(?:ImageWidth|PixelXDimension)")
 _HEIGHT = re.compile(
     rb"(?:(?<=tiff)|(?<=exif))" + _NUMBER % rb"(?:Image(?:Length|Height)|PixelYDimension)"
@@ -104,9 +104,11 @@ def _parse(packet: bytes) -> minidom.Document | None:
         return None
     try:
         # Writers often leave a prefix undeclared, so names are taken as they are spelled.
-        return expatbuilder.parseString(packet.strip(b"\0 \t\r\n"), namespaces=False)
-    except (ExpatError, LookupError, ValueError):
+        document = expatbuilder.parseString(packet.strip(b"\0 \t\r\n"), namespaces=False)
+        document.normalize()  # recurses, as writing will
+    except (ExpatError, LookupError, ValueError, RecursionError):
         return None
+    return document
 
 
 def _children(node: minidom.Element | minidom.Document) -> list[minidom.Element]:

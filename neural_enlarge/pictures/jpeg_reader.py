@@ -1,27 +1,20 @@
-"""Reading and writing JPEG. Of a multi-picture file, the first picture is the photograph."""
+"""Reading JPEG. Of a multi-picture file, the first picture is the photograph."""
 
-import io
 import struct
 import weakref
 from dataclasses import replace
 from typing import BinaryIO
 
 import numpy as np
-import simplejpeg
 from PIL import Image
 
 from neural_enlarge.pictures import colour, compression_damage, jpeg_segments, profiles, upright
-from neural_enlarge.pictures.jpeg_segments import START_OF_SCAN, Segment, packed
-from neural_enlarge.pictures.output import Output
-from neural_enlarge.pictures.picture import Header, Picture, Size, size_of
-
-DEFAULT_QUALITY = 95
+from neural_enlarge.pictures.jpeg_segments import END, Segment, packed
+from neural_enlarge.pictures.picture import Header, Picture, Size
 
 _FRAME_MARKERS = set(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
-_BASELINE, _TABLES, _RESTART_INTERVAL = 0xC0, 0xDB, 0xDD
-_END = b"\xff\xd9"
+_TABLES = 0xDB
 _MODES = {1: "L", 3: "RGB", 4: "CMYK"}
-_BLOCKS_PER_STRIP = 16384
 
 
 def read_header(file: BinaryIO) -> Header:
@@ -53,56 +46,11 @@ def read(file: BinaryIO) -> Picture:
     if any(name in (metadata.xmp or b"") for name in (b"MotionPhoto", b"MicroVideo")):
         notes.append("the attached video was dropped")
     picture = Picture((pixels,), _damage(segments, table), tuple(notes), metadata)
-    end = data.find(_END, first_scan)
+    end = data.find(END, first_scan)
     if end > 0 and _is_jfif(segments):
         tables = b"".join(packed(*segment) for segment in segments if segment[0] < 0xE0)
         picture = replace(picture, compressed=(weakref.ref(pixels), tables + data[first_scan:end]))
     return upright.finished(picture)
-
-
-def write(output: Output, file: BinaryIO) -> None:
-    picture = output.picture
-    file.write(b"\xff\xd8")
-    file.writelines(jpeg_segments.metadata_segments(picture.metadata, output.notes))
-    is_unchanged = picture.compressed and picture.compressed[0]() is picture.frames[0]
-    if picture.compressed and is_unchanged and output.settings.quality is None:
-        file.write(picture.compressed[1])
-    else:
-        _write_pixels(output, picture.frames[0], file)
-    file.write(_END)
-
-
-def _write_pixels(output: Output, frame: np.ndarray, file: BinaryIO) -> None:
-    """Encode strips as JPEGs of their own, and join their scans with restart markers.
-
-    A restart resets the only state that passes from block to block, so the pixels are those of
-    encoding all at once, while memory stays flat and the write can be cancelled.
-    """
-    width, height = size_of(frame)
-    blocks_across = -(-width // 8)
-    block_rows = _BLOCKS_PER_STRIP // blocks_across
-    for index, strip in enumerate(output.strips(frame, 8 * block_rows)):
-        data = _encoded(strip, output.settings.quality or DEFAULT_QUALITY)
-        stream = io.BytesIO(data)
-        segments = jpeg_segments.read_segments(stream)
-        scan_head = stream.read(int.from_bytes(stream.read(2)) - 2)
-        if index > 0:
-            file.write(bytes([0xFF, 0xD0 + (index - 1) % 8]))
-        else:
-            for marker, content in segments:
-                if marker == _BASELINE:
-                    content = content[:1] + height.to_bytes(2) + content[3:]
-                if marker < 0xE0:
-                    file.write(packed(marker, content))
-            if len(strip) < height:
-                file.write(packed(_RESTART_INTERVAL, (block_rows * blocks_across).to_bytes(2)))
-            file.write(packed(START_OF_SCAN, scan_head))
-        file.write(memoryview(data)[stream.tell() : -2])
-
-
-def _encoded(pixels: np.ndarray, quality: int) -> bytes:
-    space, sampling = ("GRAY", "Gray") if pixels.shape[2] == 1 else ("RGB", "444")
-    return simplejpeg.encode_jpeg(np.ascontiguousarray(pixels), quality, space, sampling, False)
 
 
 def _frame(segments: list[Segment]) -> tuple[Size, int, int]:
