@@ -1,0 +1,66 @@
+"""Starts the window."""
+
+import signal
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from PySide6.QtCore import QEvent, QLibraryInfo, QLocale, QTimer, QTranslator, Signal
+from PySide6.QtGui import QFileOpenEvent
+from PySide6.QtWidgets import QApplication
+
+from neural_enlarge import __version__
+from neural_enlarge.gui import theme
+from neural_enlarge.gui.crashes import CrashReporter
+from neural_enlarge.gui.window import Window
+from neural_enlarge.gui.words import APP_NAME
+
+# Each call from Qt into Python waits this long for a busy background thread. The default is 5 ms.
+THREAD_SWITCH_SECONDS = 0.0005
+
+
+class Application(QApplication):
+    file_opened = Signal(object)
+
+    def __init__(self) -> None:
+        super().__init__(["neural-enlarge"])
+        self.setApplicationName(APP_NAME)
+        self.setApplicationVersion(__version__)
+        self.setDesktopFileName("neural-enlarge")
+        self.setWindowIcon(theme.app_icon())
+        translator = QTranslator(self)
+        folder = QLibraryInfo.path(QLibraryInfo.LibraryPath.TranslationsPath)
+        if translator.load(QLocale(), "qtbase", "_", folder):
+            self.installTranslator(translator)
+        theme.follow_system(self)
+        sys.setswitchinterval(THREAD_SWITCH_SECONDS)
+
+    def event(self, event: QEvent) -> bool:
+        if isinstance(event, QFileOpenEvent):  # macOS: Open With, or a drop on the icon
+            self.file_opened.emit(Path(event.file()))
+            return True
+        return super().event(event)
+
+
+def open_window(app: Application, paths: Sequence[Path]) -> Window:
+    window = Window()
+    CrashReporter(window).install()
+    app.file_opened.connect(lambda path: window.intake.add_paths([path]))
+    if paths:
+        # The saved settings say which folder holds results, and so is not to be searched.
+        window.controller.autosave.restored.connect(lambda: window.intake.add_paths(paths))
+    window.show()
+    return window
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Open the window with these files and folders queued, and return when it is closed."""
+    argv = sys.argv[1:] if argv is None else argv
+    app = Application()
+    window = open_window(app, [Path(argument) for argument in argv])
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: QTimer.singleShot(0, window.close_without_asking))
+    status = app.exec()
+    window.close_without_asking()
+    window.wait_for_threads()
+    return status

@@ -1,0 +1,174 @@
+"""The speed comparison, as a tab."""
+
+from __future__ import annotations
+
+import threading
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QCheckBox, QProgressBar, QWidget
+
+from neural_enlarge.batch.task import reason_for
+from neural_enlarge.comparison.cases import layer_cases
+from neural_enlarge.comparison.report import Report
+from neural_enlarge.gui import dialogs, words
+from neural_enlarge.gui.background import Cancelled, EngineThread
+from neural_enlarge.gui.charts import SpeedupChart
+from neural_enlarge.gui.comparison_table import ComparisonTable
+from neural_enlarge.gui.widgets import (
+    STRETCH,
+    ElidedLabel,
+    button,
+    column,
+    heading,
+    label,
+    named,
+    row,
+)
+from neural_enlarge.gui.words import tr
+from neural_enlarge.settings import Settings
+
+if TYPE_CHECKING:
+    from neural_enlarge.pictures.picture import Picture
+
+INTRODUCTION = tr(
+    "A network's last step shuffles its channels into pixels. This times the two ways of doing "
+    "so: on the selected picture (or the sample) through the whole model, then as a layer alone."
+)
+
+
+class ComparisonTab(QWidget):
+    start_requested = Signal()
+    state_changed = Signal()
+
+    def __init__(self, engine: EngineThread) -> None:
+        super().__init__()
+        self.report: Report | None = None
+        self._engine = engine
+        self._cancel: threading.Event | None = None
+        self._blocked = False
+        self.start = button("", self._start_or_cancel, "primary")
+        self.start.setMinimumWidth(150)
+        self.quick = QCheckBox(tr("Quick (small shapes only)"))
+        self.quick.setChecked(True)
+        self.exports = [
+            button(tr("Export CSV…"), partial(self._choose_file, "comparison.csv")),
+            button(tr("Export JSON…"), partial(self._choose_file, "comparison.json")),
+        ]
+        self.verdict, self.status = label(wrap=True), ElidedLabel("muted")
+        self.verdict.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.bar = named(QProgressBar(textVisible=False), tr("Progress"))
+        self.chart, self.table = SpeedupChart(), ComparisonTable()
+        title = heading(tr("Deconvolution against phase shift"), 1.3)
+        top = row(title, STRETCH, self.quick, *self.exports, self.start)
+        parts = top, self.verdict, self.bar, self.chart, self.table, self.status
+        self.setLayout(column(*parts, margin=16, spacing=10))
+        self.verdict.setText(INTRODUCTION)
+        self._enable()
+
+    @property
+    def is_running(self) -> bool:
+        return self._cancel is not None
+
+    def set_blocked(self, blocked: bool) -> None:
+        if blocked != self._blocked:
+            self._blocked = blocked
+            self.status.setText(tr("A batch would spoil the timing: stop it first.") * blocked)
+            self._enable()
+
+    def run(self, picture: Picture | None, settings: Settings) -> None:
+        cancel = self._cancel = threading.Event()
+        quick, engine = self.quick.isChecked(), self._engine
+
+        def on_progress(fraction: float, case: str) -> None:
+            if cancel.is_set() or engine.closed:
+                raise Cancelled
+            engine.post(self._show_progress, fraction, case)
+
+        def measure() -> bool:
+            from neural_enlarge.comparison.run import compare
+
+            try:
+                for report in compare(
+                    picture,
+                    settings,
+                    quick=quick,
+                    enlarger=engine.enlarger,
+                    on_progress=on_progress,
+                ):
+                    engine.post(self._show_report, report)
+            except Cancelled:
+                return False
+            return True
+
+        self.chart.slots = 1 + len(layer_cases(quick))
+        self.verdict.setText(INTRODUCTION)
+        self._show_report(None)
+        self._show_progress(0, "")
+        self._enable()
+        self.state_changed.emit()
+        engine.submit(measure, self._ended, self._failed)
+
+    def export(self, path: Path, as_json: bool) -> None:
+        if self.report:
+            try:
+                text = self.report.to_json() if as_json else self.report.to_csv()
+                path.write_text(text, encoding="utf-8")
+                self.status.setText(tr("Saved as {}").format(path))
+            except OSError as error:
+                self.status.setText(f"{path}: {reason_for(error)}")
+
+    def _choose_file(self, name: str) -> None:
+        export = partial(self.export, as_json=name.endswith(".json"))
+        dialogs.choose_new_file(self, tr("Export the Comparison"), name, export)
+
+    def _start_or_cancel(self) -> None:
+        if self._cancel:
+            self._cancel.set()
+        else:
+            self.start_requested.emit()
+
+    def _show_progress(self, fraction: float, case: str) -> None:
+        self.bar.setValue(round(100 * fraction))
+        self.status.setText(tr("Measuring {}…").format(case) if case else tr("Getting ready…"))
+
+    def _show_report(self, report: Report | None) -> None:
+        self.report, self.chart.bars = report, []
+        if report and report.image:
+            self.chart.bars.append((tr("Whole\npicture"), report.image.speedup, None))
+        for layer in report.layers if report else ():
+            count, side, _, channels = layer.shape
+            name = f"{count}×{side}²×{channels}\n{layer.scale}x"
+            self.chart.bars.append((name, layer.speedup, layer.published_speedup))
+        self.chart.update()
+        self.table.show_report(report)
+
+    def _ended(self, is_complete: bool) -> None:
+        notes = [] if is_complete else [tr("Cancelled.")]
+        if report := self.report:
+            self.verdict.setText(report.verdict())
+            if report.image:
+                notes.append(tr("The picture ran on {}.").format(report.image.device_name))
+            notes.append(tr("The layers ran on {}.").format(report.device_name))
+            notes += [tr("Skipped: {}.").format(line) for line in report.skipped]
+        self._stop(" ".join(notes))
+
+    def _failed(self, error: Exception) -> None:
+        self.verdict.setText(words.sentence(reason_for(error)))
+        self._stop("")
+
+    def _stop(self, status: str) -> None:
+        self._cancel = None
+        self.status.setText(status)
+        self._enable()
+        self.state_changed.emit()
+
+    def _enable(self) -> None:
+        self.start.setText(tr("Cancel") if self.is_running else tr("Run comparison"))
+        self.start.setEnabled(not self._blocked)
+        self.quick.setEnabled(not self.is_running)
+        self.bar.setVisible(self.is_running)
+        for each in self.exports:
+            each.setEnabled(bool(self.report and not self.is_running))

@@ -1,0 +1,76 @@
+"""The comparison's figures, one row for each case."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QColor
+from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem
+
+from neural_enlarge.comparison.report import ImageRow, LayerRow, Report
+from neural_enlarge.gui import theme, words
+from neural_enlarge.gui.words import tr
+
+METHODS = {
+    "phase_shift": tr("phase shift"),
+    "deconv": tr("deconv."),
+    "depth_to_space": "d. to space",
+}
+MEASURES = {
+    "median_s": tr("Steady, ms"),
+    "first_call_s": tr("First call, ms"),
+    "backward_s": tr("Backward, ms"),
+}
+RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+
+
+class ComparisonTable(QTreeWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.setRootIsDecorated(False)
+        self.setAccessibleName(tr("Comparison results"))
+        timed = [
+            f"{'' if number else measure}\n{method}"
+            for measure in MEASURES.values()
+            for number, method in enumerate(METHODS.values())
+        ]
+        ratios = tr("Speed-up\nhere"), "\nGTX 1060"
+        self.setHeaderLabels(["\n" + tr("Case"), *ratios, "\n" + tr("Pixels"), *timed])
+        for number in range(1, self.columnCount()):
+            self.headerItem().setTextAlignment(number, RIGHT)
+        for number in range(6, self.columnCount(), len(METHODS)):
+            self.headerItem().setToolTip(number, tr("TensorFlow's own depth_to_space"))
+        self.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+        self.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
+        self.header().setStretchLastSection(False)
+
+    def show_report(self, report: Report | None) -> None:
+        self.clear()
+        for row in (report.image, *report.layers) if report else ():
+            if row:
+                self._add(row)
+        self.scrollToBottom()
+
+    def _add(self, row: ImageRow | LayerRow) -> None:
+        published = f"{row.published_speedup:.2f}×" if isinstance(row, LayerRow) else ""
+        same = tr("identical") if row.identical else tr("DIFFERENT")
+        cells = [words.sentence(row.label), f"{row.speedup:.2f}×", published, same]
+        item = QTreeWidgetItem(self, cells)
+        item.setForeground(
+            3, QColor(theme.colours().good if row.identical else theme.colours().bad)
+        )
+        number = len(cells)
+        for measure in MEASURES:
+            seconds = {name: getattr(timing, measure) for name, timing in row.timings.items()}
+            for method in METHODS:
+                if (value := seconds.get(method)) is not None:
+                    text = _milliseconds(value)
+                    if measure == "median_s":
+                        text += f" ±{_milliseconds(row.timings[method].spread_s / 2)}"
+                    item.setText(number, text)
+                    item.setFont(number, theme.font(strong=value == min(seconds.values())))
+                number += 1
+        for number in range(1, self.columnCount()):
+            item.setTextAlignment(number, RIGHT)
+
+
+def _milliseconds(seconds: float) -> str:
+    value = 1000 * seconds
+    return f"{value:,.0f}" if value >= 100 else f"{value:.1f}" if value >= 10 else f"{value:.2f}"

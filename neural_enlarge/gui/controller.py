@@ -1,0 +1,212 @@
+"""Connects the window's parts, none of which knows the others."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject
+from PySide6.QtWidgets import QApplication
+
+from neural_enlarge.batch.ledger import clear_history
+from neural_enlarge.batch.task import reason_for
+from neural_enlarge.errors import SettingsError
+from neural_enlarge.gui import dialogs, questions, results
+from neural_enlarge.gui.autosave import Autosave
+from neural_enlarge.gui.background import Background
+from neural_enlarge.gui.crashes import log_file
+from neural_enlarge.gui.devices import DeviceDialog
+from neural_enlarge.gui.model_browser import ModelBrowser
+from neural_enlarge.gui.runner import Run
+from neural_enlarge.gui.saved_state import State
+from neural_enlarge.gui.words import tr
+from neural_enlarge.pictures.file_types import PICTURE_EXTENSIONS
+from neural_enlarge.settings import Settings
+
+if TYPE_CHECKING:
+    from neural_enlarge.gui.window import Window
+
+
+class Controller(QObject):
+    def __init__(self, window: Window) -> None:
+        super().__init__(window)
+        self.settings = Settings()  # the last that made sense
+        self.autosave = Autosave(window.queue, lambda: self.settings)
+        self._window, self._are_settings_valid = window, True
+        self._background = Background("history", self)
+        self._connect_commands(window)
+        self._connect_parts(window)
+        self._queue_edited()
+        self.autosave.restore()
+
+    def _connect_commands(self, w: Window) -> None:
+        pictures = tr("Add Pictures"), tr("Pictures"), PICTURE_EXTENSIONS, w.intake.add_paths
+        w.commands.handle(
+            open=partial(dialogs.choose_files, w, *pictures),
+            open_folder=partial(
+                dialogs.choose_folder, w, tr("Add Folder"), lambda path: w.intake.add_paths([path])
+            ),
+            watch=partial(dialogs.choose_folder, w, tr("Watch a Folder"), self.watch),
+            sample=w.intake.add_sample,
+            paste=lambda: w.intake.add_data(QApplication.clipboard().mimeData()),
+            quit=w.close,
+            start=self._start_or_pause,
+            stop=w.runner.stop,
+            clear_history=partial(questions.about_clearing_history, w, self._clear_history),
+            models=self._browse_models,
+            devices=lambda: DeviceDialog(w, w.devices).open(),
+            comparison=partial(w.tabs.setCurrentWidget, w.comparison),
+            log=lambda: results.show_in_folder(log_file()),
+            about=partial(dialogs.about, w),
+        )
+
+    def _connect_parts(self, w: Window) -> None:
+        for part in (w.intake, w.library, w.runner, w.queue_panel, w.pane.preview, self.autosave):
+            part.failed.connect(w.banner.tell)
+        self.autosave.restored.connect(self._restore)
+        w.intake.arrived.connect(self._show_arrival)
+        w.intake.model_given.connect(w.library.add)
+        w.queue.edited.connect(self._queue_edited)
+        w.queue.dataChanged.connect(lambda: w.pane.describe(w.queue_panel.view.current))
+        w.queue_panel.shown_changed.connect(self._show_current)
+        w.queue_panel.run_requested.connect(self._start)
+        w.panel.changed.connect(self._settings_edited)
+        w.panel.model.browse_requested.connect(self._browse_models)
+        w.run_bar.subpixel.chosen.connect(self._settings_edited)
+        w.run_bar.subpixel.chosen.connect(w.runner.set_subpixel)
+        w.engine.device_opened.connect(w.run_bar.show_device)
+        w.runner.state_changed.connect(self._enable)
+        w.runner.noticed.connect(w.banner.tell)
+        w.runner.progressed.connect(w.run_bar.show_progress)
+        w.runner.results_in_the_way.connect(
+            partial(questions.about_results_in_the_way, w, w.runner)
+        )
+        w.runner.slow.connect(partial(questions.about_a_slow_model, w, w.runner))
+        w.runner.ended.connect(self._run_ended)
+        w.comparison.start_requested.connect(
+            lambda: w.comparison.run(w.pane.preview.picture, self.settings)
+        )
+        w.comparison.state_changed.connect(self._enable)
+
+    def watch(self, folder: Path) -> None:
+        def begin() -> None:
+            self._start()
+            self._window.runner.watch(folder)
+
+        self._window.intake.add_paths([folder], begin)
+
+    def _restore(self, state: State) -> None:
+        w = self._window
+        w.panel.load(state.settings)
+        w.queue.add([item for item in state.items if w.queue.row_of(item.path) is None])
+        self._open_device()
+        if state.damaged:
+            text = tr("Part of the saved queue could not be read. The file is kept as {}.")
+            w.banner.tell(text.format(state.damaged[0]))
+
+    def _open_device(self) -> None:
+        w = self._window
+
+        def failed(error: Exception) -> None:
+            w.run_bar.device.setText(tr("No device"))
+            w.banner.tell(reason_for(error))
+
+        w.engine.submit(partial(w.engine.open, self.settings), failed=failed)
+
+    def _settings_edited(self) -> None:
+        w, before = self._window, self.settings
+        try:
+            self.settings = w.panel.value(w.run_bar.subpixel.value)
+        except SettingsError as error:
+            self._are_settings_valid = False
+            w.outlook.show_error(str(error))
+        else:
+            self._are_settings_valid = True
+            w.intake.output = self.settings.output
+            w.queue_panel.view.settings = self.settings
+            w.queue_panel.view.viewport().update()
+            w.pane.preview.set_settings(self.settings)
+            self._look_ahead()
+            if self.settings.device != before.device:
+                self._open_device()
+            if (run := w.runner.run) and replace(run.settings, subpixel="deconv") != replace(
+                self.settings, subpixel="deconv"
+            ):
+                w.banner.tell(tr("New settings show in the preview, and apply at the next Start."))
+        self._enable()
+
+    def _queue_edited(self) -> None:
+        if not self._window.runner.run:
+            self._window.run_bar.show_queue(self._window.queue.counts)
+            self._look_ahead()
+        self._enable()
+
+    def _look_ahead(self) -> None:
+        w = self._window
+        items = [] if w.runner.run else w.queue.with_status("waiting") or w.queue.items
+        if self._are_settings_valid:
+            w.outlook.set_job(self.settings, [item.source for item in items])
+
+    def _show_arrival(self, path: Path) -> None:
+        self._window.tabs.setCurrentIndex(0)
+        self._window.queue_panel.reveal(path)
+
+    def _show_current(self) -> None:
+        w = self._window
+        item = w.queue_panel.view.current
+        w.pane.preview.show(item.path if item else None)
+        w.pane.describe(item)
+        w.outlook.set_current(item.source if item else None)
+
+    def _enable(self) -> None:
+        w = self._window
+        is_free = self._are_settings_valid and not w.comparison.is_running
+        is_repeat = bool(w.queue.items) and not w.queue.counts["waiting"]
+        w.run_bar.show_buttons(w.runner.run, is_free and bool(w.queue.items), is_repeat)
+        w.commands.enable(watch=is_free, clear_history=not w.runner.run)
+        w.comparison.set_blocked(w.runner.run is not None)
+
+    def _start_or_pause(self) -> None:
+        queue, runner = self._window.queue, self._window.runner
+        if runner.run:
+            (runner.resume if runner.run.paused else runner.pause)()
+            return
+        if not queue.counts["waiting"]:
+            queue.wait_again(queue.items)
+        self._start()
+
+    def _start(self) -> None:
+        w = self._window
+        if self._are_settings_valid and not w.runner.run and not w.comparison.is_running:
+            w.banner.hide()
+            w.run_bar.clear()
+            w.run_bar.show_text(tr("Getting ready…"))
+            w.runner.start(self.settings)
+            self._look_ahead()
+
+    def _run_ended(self, run: Run) -> None:
+        w = self._window
+        w.run_bar.show_summary(run, w.queue.counts["waiting"])
+        self._look_ahead()
+        if run.failures:
+            w.banner.tell(questions.failures_of(run), (tr("Retry"), w.commands["retry"].trigger))
+        elif run.last_output and not run.stopped:
+            show = partial(results.show_in_folder, run.last_output)
+            w.banner.tell(tr("All done."), (tr("Show the results"), show))
+        QApplication.alert(w)
+
+    def _clear_history(self) -> None:
+        w = self._window
+        w.commands["clear_finished"].trigger()
+        self._background.submit(
+            clear_history,
+            lambda _: w.banner.tell(tr("The history is cleared.")),
+            lambda error: w.banner.tell(reason_for(error)),
+        )
+
+    def _browse_models(self) -> None:
+        browser = ModelBrowser(self._window, self._window.library)
+        browser.chosen.connect(self._window.panel.model.choose)
+        browser.open()

@@ -1,0 +1,186 @@
+"""The live preview: keeps the viewer's images in step with the picture, view and settings."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from neural_enlarge.batch.task import reason_for
+from neural_enlarge.enlarging.sizing import target_size
+from neural_enlarge.errors import EnlargeError
+from neural_enlarge.gui import words
+from neural_enlarge.gui.background import Background, Cancelled, EngineThread
+from neural_enlarge.gui.model_menu import model_title
+from neural_enlarge.gui.scene import Side
+from neural_enlarge.gui.viewer import Viewer
+from neural_enlarge.gui.viewport import Patch, Viewport
+from neural_enlarge.gui.words import tr
+from neural_enlarge.settings import Settings
+
+if TYPE_CHECKING:
+    from PySide6.QtGui import QImage
+
+    from neural_enlarge.pictures.picture import Picture
+
+# What a side can show, beside the name of any model. No name of a model has a NUL.
+ORIGINAL, RESULT = "\0original", "\0result"
+OVERVIEW_EDGE = 1024
+SETTLE_MS = 25
+
+
+@dataclass(frozen=True)
+class _Loaded:
+    picture: Picture
+    size: tuple[int, int]
+    overview: QImage
+
+
+class Preview(QObject):
+    finished = Signal()  # a side has all its pixels
+    failed = Signal(str)
+
+    def __init__(self, viewer: Viewer, engine: EngineThread) -> None:
+        super().__init__(viewer)
+        self._viewer, self._engine = viewer, engine
+        self._background = Background("preview", self)
+        self._settings = Settings()
+        self._shown = [ORIGINAL, RESULT]
+        self._path: Path | None = None
+        self._loaded: _Loaded | None = None
+        self._request = object()  # replaced whenever work under way is no longer wanted
+        self._timer = QTimer(self, singleShot=True, interval=SETTLE_MS)
+        self._timer.timeout.connect(self._render)
+        viewer.moved.connect(self._refresh)
+
+    @property
+    def picture(self) -> Picture | None:
+        return self._loaded.picture if self._loaded else None
+
+    def show(self, path: Path | None) -> None:
+        self._path, self._loaded = path, None
+        self._viewer.show_message(tr("Opening…") if path else "")
+        if path:
+            done, failed = partial(self._opened, path), partial(self._not_opened, path)
+            self._background.submit(partial(self._open, path), done, failed)
+
+    def set_settings(self, settings: Settings) -> None:
+        before, self._settings = self._settings, settings
+        if _for_pixels(before) != _for_pixels(settings):
+            self._restart(self._viewer.show_resized if self._viewer.viewport else None)
+
+    def set_side(self, side: int, shown: str) -> None:
+        self._shown[side] = shown
+        self._viewer.scene.sides[side].patch = None
+        self._refresh()
+
+    def _open(self, path: Path) -> _Loaded:
+        from neural_enlarge.gui.rendering import header_of, reduced
+        from neural_enlarge.pictures.reading import read_picture
+
+        if path is not self._path:
+            raise Cancelled
+        header = header_of(path)
+        picture = read_picture(path, header)
+        picture = replace(picture, frames=picture.frames[:1])
+        return _Loaded(picture, header.size, reduced(picture, OVERVIEW_EDGE))
+
+    def _opened(self, path: Path, loaded: _Loaded) -> None:
+        if path is self._path:
+            self._loaded, self._viewer.scene.overview = loaded, loaded.overview
+            self._restart()
+
+    def _not_opened(self, path: Path, error: Exception) -> None:
+        if path is self._path:
+            self._viewer.show_message(f"{path.name}\n{words.sentence(reason_for(error))}")
+
+    def _restart(self, show: Callable[[tuple[int, int]], None] | None = None) -> None:
+        self._viewer.scene.original, self._viewer.scene.sides = None, (Side(), Side())
+        if self._loaded:
+            try:
+                (show or self._viewer.show_new)(target_size(self._loaded.size, self._settings))
+            except EnlargeError as error:
+                self._viewer.show_message(words.sentence(str(error)))
+
+    def _refresh(self) -> None:
+        self._request = object()
+        self._timer.start()
+        for side in (0, 1):
+            self._caption(side, tr("enlarging…"))
+
+    def _settings_for(self, side: int) -> Settings | None:
+        shown = self._shown[side]
+        if shown == ORIGINAL:
+            return None
+        return self._settings if shown == RESULT else replace(self._settings, model=shown)
+
+    def _caption(self, side: int, detail: str) -> None:
+        settings = self._settings_for(side)
+        caption = f"{model_title(settings.model)} · {detail}" if settings else tr("Original")
+        self._viewer.scene.sides[side].caption = caption
+        self._viewer.update()
+
+    def _render(self) -> None:
+        request, picture, viewport = self._request, self.picture, self._viewer.viewport
+        if picture is None or viewport is None:
+            return
+
+        def check() -> None:
+            if request is not self._request or self._engine.closed:
+                raise Cancelled
+
+        def original() -> Patch:
+            from neural_enlarge.gui.rendering import original_patch
+
+            check()
+            return original_patch(picture, viewport.picture, viewport.visible, viewport.step)
+
+        self._background.submit(original, partial(self._show_original, request))
+        for side in (1, 0):
+            if settings := self._settings_for(side):
+                show = partial(self._show_patch, request, side)
+                work = partial(self._enlarge, picture, settings, viewport, check, show)
+                self._engine.hurry(work, failed=partial(self._show_failure, request, side))
+
+    def _enlarge(
+        self,
+        picture: Picture,
+        settings: Settings,
+        viewport: Viewport,
+        check: Callable[[], None],
+        show: Callable[[Patch], None],
+    ) -> None:
+        from neural_enlarge.gui.rendering import enlarged_patches
+
+        check()
+        self._engine.open(settings)
+        for patch in enlarged_patches(self._engine.enlarger, picture, settings, viewport, check):
+            self._engine.post(show, patch)
+
+    def _show_original(self, request: object, patch: Patch) -> None:
+        if request is self._request:
+            self._viewer.scene.original = patch
+            self._viewer.update()
+
+    def _show_patch(self, request: object, side: int, patch: Patch) -> None:
+        if request is self._request:
+            self._viewer.scene.sides[side].patch = patch
+            self._viewer.update()
+            if patch.seconds is not None:
+                self._caption(side, words.duration(patch.seconds))
+                self.finished.emit()
+
+    def _show_failure(self, request: object, side: int, error: Exception) -> None:
+        if request is self._request:
+            self._caption(side, tr("no preview"))
+            self.failed.emit(words.sentence(reason_for(error)))
+
+
+def _for_pixels(settings: Settings) -> Settings:
+    """Without the options that concern only the file."""
+    file_options = ("format", "quality", "metadata", "output", "suffix", "overwrite")
+    return replace(settings, **{name: getattr(Settings, name) for name in file_options})

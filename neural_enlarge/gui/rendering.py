@@ -1,0 +1,107 @@
+"""Pictures as images for the screen. Imports NumPy, so only background threads import it."""
+
+import io
+import math
+import stat
+import time
+from collections.abc import Callable, Iterator
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageCms
+from PySide6.QtGui import QImage
+
+from neural_enlarge.enlarging.enlarger import Enlarger
+from neural_enlarge.errors import PictureError
+from neural_enlarge.gui.viewport import Box, Patch, Viewport
+from neural_enlarge.pictures.header import read_header
+from neural_enlarge.pictures.picture import Header, Picture, Size, size_of
+from neural_enlarge.pictures.pillow_images import to_pillow
+from neural_enlarge.settings import Settings
+
+STRIP_PIXELS = 600_000  # of the source; a view of more than this fills in from the top
+BICUBIC_REACH = 3
+
+
+def header_of(path: Path) -> Header:
+    if not stat.S_ISREG(path.stat().st_mode) or (header := read_header(path)) is None:
+        raise PictureError("it is not a picture")
+    return header
+
+
+def reduced(picture: Picture, long_edge: int) -> QImage:
+    """The whole first frame, at most `long_edge` pixels long."""
+    size = size_of(picture.frames[0])
+    shrink = min(1, long_edge / max(size))
+    width, height = (max(1, round(side * shrink)) for side in size)
+    return original_patch(picture, (width, height), (0, 0, width, height), 1).image
+
+
+def original_patch(picture: Picture, size: Size, box: Box, step: int) -> Patch:
+    """`box` of the picture stretched to `size` by plain bicubic, at one pixel for each `step`."""
+    frame = picture.frames[0]
+    across, down = frame.shape[1] / size[0], frame.shape[0] / size[1]
+    # Far more pixels than the screen shows would only be slow.
+    skip = max(1, min(int(across * step / 3), *frame.shape[:2]))
+    frame, across, down = frame[::skip, ::skip], across / skip, down / skip
+    left, top, right, bottom = box[0] * across, box[1] * down, box[2] * across, box[3] * down
+    x, y = max(0, int(left) - BICUBIC_REACH), max(0, int(top) - BICUBIC_REACH)
+    crop = _eight_bit(frame[y : int(bottom) + BICUBIC_REACH, x : int(right) + BICUBIC_REACH])
+    within = left - x, top - y, min(right - x, crop.width), min(bottom - y, crop.height)
+    image = crop.resize(_shown_size(box, step), Image.Resampling.BICUBIC, within)
+    return Patch(_for_screen(image, picture), box)
+
+
+def enlarged_patches(
+    enlarger: Enlarger,
+    picture: Picture,
+    settings: Settings,
+    viewport: Viewport,
+    check: Callable[[], None],
+) -> Iterator[Patch]:
+    """Ever more of the view, in the very pixels that a batch saves. The last patch has its time."""
+    (left, top, right, bottom), step = viewport.visible, viewport.step
+    scale = viewport.picture[0] / picture.frames[0].shape[1]
+    rows = math.ceil(STRIP_PIXELS * scale**2 / (right - left) / step) * step
+    strips, seconds = [], 0.0
+    for start in range(top, bottom, rows):
+        check()
+        end, began = min(start + rows, bottom), time.perf_counter()
+        strip = (left, start, right, end)
+        pixels = enlarger.region(picture, settings, strip, on_tile=lambda _: check())
+        seconds += time.perf_counter() - began
+        strips.append(np.atleast_3d(np.asarray(_eight_bit(pixels).reduce(step))))
+        image = _for_screen(_eight_bit(np.concatenate(strips)), picture)
+        yield Patch(image, (left, top, right, end), seconds if end == bottom else None)
+
+
+def _shown_size(box: Box, step: int) -> Size:
+    return math.ceil((box[2] - box[0]) / step), math.ceil((box[3] - box[1]) / step)
+
+
+def _eight_bit(pixels: np.ndarray) -> Image.Image:
+    if pixels.dtype == np.uint16:
+        pixels = ((pixels.astype(np.uint32) + 128) // 257).astype(np.uint8)
+    return to_pillow(Picture((np.ascontiguousarray(pixels),)))
+
+
+def _for_screen(image: Image.Image, picture: Picture) -> QImage:
+    alpha = image.getchannel("A") if image.mode.endswith("A") else None
+    colour = image.convert(image.mode.removesuffix("A"))
+    if picture.metadata.icc and (transform := _to_srgb(picture.metadata.icc, colour.mode)):
+        colour = transform.apply(colour)
+    colour = colour.convert("RGBA")
+    if alpha:
+        colour.putalpha(alpha)
+    data = colour.tobytes()
+    borrowed = QImage(data, *colour.size, 4 * colour.width, QImage.Format.Format_RGBA8888)
+    return borrowed.convertToFormat(QImage.Format.Format_ARGB32_Premultiplied)
+
+
+@lru_cache(maxsize=8)
+def _to_srgb(icc: bytes, mode: str) -> ImageCms.ImageCmsTransform | None:
+    try:
+        return ImageCms.buildTransform(io.BytesIO(icc), ImageCms.createProfile("sRGB"), mode, "RGB")
+    except ImageCms.PyCMSError:
+        return None  # like other viewers, show a picture with a broken profile as sRGB

@@ -1,0 +1,130 @@
+"""The queue and the settings on disk. docs/window.md describes the format."""
+
+import json
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import QLockFile, QSaveFile
+
+from neural_enlarge.batch.events import Result
+from neural_enlarge.batch.sources import Source
+from neural_enlarge.gui.queue_model import Item
+from neural_enlarge.locations import data_folder
+from neural_enlarge.settings import Settings
+
+FORMAT_VERSION = 1
+NOT_REMEMBERED = ("overwrite", "subpixel")
+_DAMAGE = (ValueError, TypeError, LookupError, AttributeError, RecursionError)
+
+
+@dataclass
+class State:
+    settings: Settings = field(default_factory=Settings)
+    items: list[Item] = field(default_factory=list)
+    damaged: list[Path] = field(default_factory=list)  # files that were set aside
+
+
+class StateFile:
+    """Each open window locks a file of its own, so that none writes over another's queue."""
+
+    def __init__(self) -> None:
+        self._folder = data_folder() / "window"
+        self._locks: dict[Path, QLockFile] = {}
+
+    def load(self) -> State:
+        """Take a free file, and with it the queues of any other windows that have closed."""
+        self._folder.mkdir(exist_ok=True)
+        found = sorted(self._folder.glob("state-*.jsonl"), key=lambda path: path.stat().st_mtime)
+        state = State()
+        for path in filter(self._take, found):  # oldest first, so that the newest settings win
+            _read(path, state)
+        if not self._locks:
+            next(filter(self._take, (self._folder / f"state-{n}.jsonl" for n in count(1))))
+        return state
+
+    def save(self, state: State) -> None:
+        own, *adopted = self._locks
+        file = QSaveFile(str(own))
+        file.open(QSaveFile.OpenModeFlag.WriteOnly)
+        for record in _records(state):
+            file.write(json.dumps(record, default=str).encode() + b"\n")
+        if not file.commit():
+            raise OSError(f"{own}: {file.errorString()}")
+        for path in adopted:
+            path.unlink(missing_ok=True)
+            self._locks.pop(path).unlock()
+
+    def release(self) -> None:
+        while self._locks:
+            self._locks.popitem()[1].unlock()
+
+    def _take(self, path: Path) -> bool:
+        if _is_from_a_later_release(path):
+            return False
+        lock = QLockFile(f"{path}.lock")
+        lock.setStaleLockTime(0)  # stale only when its process has ended
+        if lock.tryLock(0):
+            self._locks[path] = lock
+        elif lock.error() != QLockFile.LockError.LockFailedError:
+            raise OSError(f"{self._folder} cannot be written")
+        return path in self._locks
+
+
+def _is_from_a_later_release(path: Path) -> bool:
+    try:
+        with path.open("rb") as file:
+            return bool(json.loads(file.readline())["version"] > FORMAT_VERSION)
+    except (FileNotFoundError, *_DAMAGE):
+        return False
+
+
+def _records(state: State) -> Iterator[dict[str, Any]]:
+    settings = {k: v for k, v in vars(state.settings).items() if k not in NOT_REMEMBERED}
+    yield {"version": FORMAT_VERSION, "settings": settings}
+    names = "status", "output", "reason", "notes", "seconds", "source_size", "output_size"
+    for item in state.items:
+        result = item.result and {name: getattr(item.result, name) for name in names}
+        yield {"source": item.source.to_data(), "result": result, "again": item.again}
+
+
+def _read(path: Path, state: State) -> None:
+    """A line that cannot be read costs only itself, and the file is then kept as it was."""
+    contents, is_damaged = path.read_bytes(), False
+    for line in contents.splitlines():
+        try:
+            record = json.loads(line)
+            if "version" in record:
+                state.settings = Settings(**record["settings"])
+            else:
+                state.items.append(_item(record))
+        except _DAMAGE:
+            is_damaged = True
+    if is_damaged:
+        kept = path.with_name(f"damaged-{time.time_ns()}.jsonl")
+        kept.write_bytes(contents)
+        state.damaged.append(kept)
+
+
+def _item(record: dict[str, Any]) -> Item:
+    source, stored = Source.from_data(record["source"]), record["result"]
+    if stored is None:
+        return Item(source, None, bool(record["again"]))
+    if stored["status"] not in ("done", "skipped", "failed"):
+        raise ValueError("unknown status")
+    sizes = [stored[name] for name in ("source_size", "output_size")]
+    source_size, output_size = (size and (int(size[0]), int(size[1])) for size in sizes)
+    result = Result(
+        source.path,
+        stored["output"] and Path(stored["output"]),
+        stored["status"],
+        stored["reason"] and str(stored["reason"]),
+        tuple(map(str, stored["notes"])),
+        float(stored["seconds"]),
+        source_size=source_size,
+        output_size=output_size,
+    )
+    return Item(source, result)

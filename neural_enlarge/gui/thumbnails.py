@@ -1,0 +1,70 @@
+"""Thumbnails, made in the background for the rows that are painted."""
+
+from collections import OrderedDict
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtGui import QImage
+
+from neural_enlarge.gui.background import Background
+
+LONG_EDGE = 144
+KEPT = 500
+WANTED = 40  # more than a screen of rows; older wishes have been scrolled past
+LARGEST_DECODED_BYTES = 200_000_000
+
+
+class Thumbnail(NamedTuple):
+    image: QImage | None = None
+    size: tuple[int, int] | None = None  # of the picture
+
+
+class Thumbnails(QObject):
+    arrived = Signal()
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self._background = Background("thumbnails", self)
+        self._made: OrderedDict[Path, Thumbnail] = OrderedDict()
+        self._wanted: list[Path] = []
+        self._busy = False
+
+    def get(self, path: Path) -> Thumbnail:
+        """The thumbnail, which is empty until `arrived` is sent."""
+        if path in self._made:
+            self._made.move_to_end(path)
+            return self._made[path]
+        if path not in self._wanted:
+            self._wanted = [*self._wanted[-WANTED:], path]
+            self._make_next()
+        return Thumbnail()
+
+    def forget(self, path: Path) -> None:
+        self._made.pop(path, None)
+
+    def _make_next(self) -> None:
+        if self._wanted and not self._busy:
+            self._busy, path = True, self._wanted[0]
+            keep = partial(self._keep, path)
+            self._background.submit(partial(_make, path), keep, lambda _: keep(Thumbnail()))
+
+    def _keep(self, path: Path, thumbnail: Thumbnail) -> None:
+        self._made[path] = thumbnail
+        if len(self._made) > KEPT:
+            self._made.popitem(last=False)
+        self._wanted = [other for other in self._wanted if other != path]
+        self._busy = False
+        self._make_next()
+        self.arrived.emit()
+
+
+def _make(path: Path) -> Thumbnail:
+    from neural_enlarge.gui.rendering import header_of, reduced
+    from neural_enlarge.pictures.reading import read_picture
+
+    header = header_of(path)
+    if sum(w * h for w, h in header.sizes) * header.bytes_per_pixel > LARGEST_DECODED_BYTES:
+        return Thumbnail(None, header.size)
+    return Thumbnail(reduced(read_picture(path, header), LONG_EDGE), header.size)

@@ -1,0 +1,117 @@
+"""The main window: lays out the panels, and takes drops and the request to close."""
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDragLeaveEvent, QDropEvent
+from PySide6.QtWidgets import QLineEdit, QMainWindow, QSplitter, QStackedWidget, QTabWidget
+
+from neural_enlarge.gui import questions, theme
+from neural_enlarge.gui.actions import Actions
+from neural_enlarge.gui.background import Background, EngineThread
+from neural_enlarge.gui.banner import Banner
+from neural_enlarge.gui.comparison_tab import ComparisonTab
+from neural_enlarge.gui.controller import Controller
+from neural_enlarge.gui.devices import DeviceList
+from neural_enlarge.gui.intake import Intake, can_take
+from neural_enlarge.gui.model_menu import Library
+from neural_enlarge.gui.outlook import Outlook
+from neural_enlarge.gui.preview_pane import PreviewPane, invitation
+from neural_enlarge.gui.queue_model import QueueModel
+from neural_enlarge.gui.queue_panel import QueuePanel
+from neural_enlarge.gui.run_bar import RunBar
+from neural_enlarge.gui.runner import Runner
+from neural_enlarge.gui.settings_panel import SettingsPanel
+from neural_enlarge.gui.widgets import column, frame, heading, named
+from neural_enlarge.gui.words import APP_NAME, tr
+
+
+class Window(QMainWindow):
+    def __init__(self) -> None:
+        super().__init__()
+        self.setWindowTitle(APP_NAME)
+        self.setWindowIcon(theme.app_icon())
+        self.commands = Actions(self)
+        self.engine, self.queue = EngineThread(self), QueueModel(self)
+        self.library, self.devices = Library(self), DeviceList(self)
+        self.intake, self.runner = Intake(self.queue), Runner(self.queue, self.engine)
+        self.banner = Banner()
+        self.queue_panel = QueuePanel(self.queue, self.commands)
+        self.pane = PreviewPane(self.engine, self.library, self.commands)
+        self.panel = SettingsPanel(self.library, self.devices)
+        self.outlook = Outlook(self.engine)
+        self.run_bar = RunBar(self.commands)
+        self.comparison = ComparisonTab(self.engine)
+        self._lay_out()
+        self.controller = Controller(self)
+        self.queue.edited.connect(self._show_queue_or_invitation)
+        self._show_queue_or_invitation()
+        self.setAcceptDrops(True)
+        for field in self.findChildren(QLineEdit):
+            field.setAcceptDrops(False)  # or a dropped file would become text
+        self._may_close = False
+
+    def _lay_out(self) -> None:
+        self._middle = QStackedWidget()
+        self._middle.addWidget(invitation(self.commands))
+        self._middle.addWidget(self.pane)
+        outlook = column(self.outlook, margin=14)
+        outlook.setContentsMargins(14, 4, 14, 12)
+        right = frame(column(self.panel, outlook, spacing=0))
+        right.setMinimumWidth(19 * self.fontMetrics().height())
+        splitter = QSplitter(childrenCollapsible=False, handleWidth=1)
+        for part in (self.queue_panel, self._middle, right):
+            splitter.addWidget(part)
+        splitter.setStretchFactor(1, 1)
+        splitter.setSizes([280, 720, 280])
+        page = column(self.banner, splitter, self.run_bar, spacing=0)
+        page.setStretchFactor(splitter, 1)
+        self.tabs = named(QTabWidget(), tr("Pages"))
+        self.tabs.addTab(frame(page), tr("Enlarge"))
+        self.tabs.addTab(self.comparison, tr("Speed comparison"))
+        self.setCentralWidget(self.tabs)
+        self._drop_cover = heading(tr("Drop to add"), 1.9)
+        self._drop_cover.setObjectName("dropCover")
+        self._drop_cover.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self._drop_cover.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
+        self._drop_cover.setParent(self)
+        self.resize(self.screen().availableSize().boundedTo(QSize(1280, 760)))
+
+    def _show_queue_or_invitation(self) -> None:
+        self._middle.setCurrentIndex(1 if self.queue.items else 0)
+        self.queue_panel.setVisible(bool(self.queue.items))
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        # A result on its way out is not for us. Copying keeps a file manager from deleting.
+        if event.source() is None and can_take(event.mimeData()):
+            event.setDropAction(Qt.DropAction.CopyAction)
+            event.accept()
+            self._drop_cover.setGeometry(self.tabs.geometry().adjusted(16, 16, -16, -16))
+            self._drop_cover.raise_()
+            self._drop_cover.show()
+
+    def dragLeaveEvent(self, event: QDragLeaveEvent) -> None:
+        self._drop_cover.hide()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        self._drop_cover.hide()
+        event.setDropAction(Qt.DropAction.CopyAction)
+        event.accept()
+        self.intake.add_data(event.mimeData())
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        if self.runner.run and not self._may_close:
+            event.ignore()
+            questions.about_closing(self, self.close_without_asking)
+            return
+        self.runner.abandon()
+        self.controller.autosave.finish()
+        for background in self.findChildren(Background):
+            background.close()
+
+    def close_without_asking(self) -> None:
+        self._may_close = True
+        self.close()
+
+    def wait_for_threads(self) -> None:
+        """After closing, and before the objects that the threads use are destroyed."""
+        for background in self.findChildren(Background):
+            background.join()

@@ -1,0 +1,71 @@
+"""Translation, and figures put into words."""
+
+import gettext
+import html
+
+from PySide6.QtCore import QLocale
+
+from neural_enlarge.locations import resource
+
+APP_NAME = "Neural Enlarge"
+
+_catalogue = gettext.translation(
+    "neural-enlarge", resource("locale"), [QLocale.system().name()], fallback=True
+)
+tr = _catalogue.gettext
+
+
+def plural(one: str, many: str, count: int, **fields: object) -> str:
+    """The translated text for `count`, with `{count}` and the other fields filled in."""
+    return _catalogue.ngettext(one, many, count).format(count=f"{count:,}", **fields)
+
+
+def pictures(count: int) -> str:
+    return plural("{count} picture", "{count} pictures", count)
+
+
+def tooltip(text: str) -> str:
+    """Qt reads a tooltip as HTML when it looks like it, so users' text is escaped."""
+    return f"<p style='white-space:pre-wrap'>{html.escape(text)}</p>" if text else ""
+
+
+def pixels(size: tuple[int, int]) -> str:
+    return tr("{} × {} pixels").format(*size)
+
+
+def duration(seconds: float) -> str:
+    if seconds < 0.001:
+        return tr("{:.2f} ms").format(seconds * 1000)
+    if seconds < 1:
+        return tr("{:.3g} ms").format(min(seconds * 1000, 999))
+    if seconds < 10:
+        return tr("{:.1f} s").format(seconds)
+    minutes, seconds = divmod(round(seconds), 60)
+    if minutes == 0:
+        return tr("{} s").format(seconds)
+    if minutes < 60:
+        return tr("{} min {} s").format(minutes, seconds)
+    return tr("{} h {} min").format(*divmod(minutes, 60))
+
+
+def rough_duration(seconds: float) -> str:
+    if seconds < 90:
+        return tr("{} s").format(max(1, round(seconds)))
+    minutes = round(seconds / 60)
+    return tr("{} min").format(minutes) if minutes < 60 else duration(60 * minutes)
+
+
+def file_size(count: int) -> str:
+    return QLocale().formattedDataSize(count, 0, QLocale.DataSizeFormat.DataSizeSIFormat)
+
+
+def print_size(size: tuple[int, int], dpi: int) -> str:
+    width, height = size[0] / dpi, size[1] / dpi
+    return tr("Prints {:.1f} × {:.1f} cm ({:.1f} × {:.1f} in) at {} dpi").format(
+        width * 2.54, height * 2.54, width, height, dpi
+    )
+
+
+def sentence(text: str) -> str:
+    """An error message, which starts in lower case for the terminal's sake, as a sentence."""
+    return text[:1].upper() + text[1:]
