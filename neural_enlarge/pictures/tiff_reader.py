@@ -115,9 +115,7 @@ def _alpha_sample(tags: Directory) -> int | None:
 
 def _page(file: BinaryIO, data: bytes, index: int, tags: Directory) -> Picture:
     orientation, model = tags.number(exif.ORIENTATION, 1), tags.number(PHOTOMETRIC)
-    bits = tags.number(BITS)
-    is_odd_grey = tags.number(SAMPLES, 1) == 1 and bits in (12, 32)
-    if is_odd_grey or (model, bits) == (_LAB, 8) or tags.number(COMPRESSION) in _NOT_IN_LIBVIPS:
+    if _needs_pillow(tags):
         samples, orientation = _decoded_by_pillow(file, index, tags), 1
     else:
         samples = _decoded_by_libvips(data, index, tags)
@@ -131,7 +129,7 @@ def _page(file: BinaryIO, data: bytes, index: int, tags: Directory) -> Picture:
         if model == _CMYK:
             samples, note = colour.from_cmyk(samples, metadata.icc)
         else:
-            samples, note = colour.from_lab(samples, bits)
+            samples, note = colour.from_lab(samples, min(tags.number(BITS), 16))
         metadata = replace(metadata, icc=profiles.srgb())
         notes.append(note)
     elif samples.dtype not in (np.uint8, np.uint16):
@@ -141,6 +139,17 @@ def _page(file: BinaryIO, data: bytes, index: int, tags: Directory) -> Picture:
         notes.append("the map coordinates (GeoTIFF) were dropped")
     damage = compression_damage.LOSSY if tags.number(COMPRESSION) in _LOSSY else 0.0
     return upright.finished(Picture((samples,), damage, tuple(notes), metadata), orientation)
+
+
+def _needs_pillow(tags: Directory) -> bool:
+    """libvips refuses these, or in the case of YCbCr outside JPEG, takes it for RGB."""
+    model, bits = tags.number(PHOTOMETRIC), tags.number(BITS)
+    return (
+        tags.number(COMPRESSION) in _NOT_IN_LIBVIPS
+        or (tags.number(SAMPLES, 1) == 1 and bits in (12, 32))
+        or (model == _LAB and bits == 8)
+        or (model == _YCBCR and tags.number(COMPRESSION) not in _LOSSY)
+    )
 
 
 def _decoded_by_libvips(data: bytes, index: int, tags: Directory) -> np.ndarray:

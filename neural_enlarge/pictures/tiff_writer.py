@@ -75,7 +75,7 @@ def _page_tags(tags: Directory, frame: np.ndarray, metadata: Metadata) -> Direct
         exif.set_density(tags, metadata.density)
     records = metadata.iptc and metadata.iptc + bytes(-len(metadata.iptc) % 4)
     blocks = ((exif.ICC, UNDEFINED, metadata.icc), (exif.XMP, BYTE, metadata.xmp))
-    for tag, kind, data in (*blocks, (exif.IPTC, UNDEFINED, records)):
+    for tag, kind, data in (*blocks, (exif.IPTC, LONG, records)):
         if data:
             tags.entries[tag] = Entry(kind, data)
     return tags

@@ -78,8 +78,10 @@ def write_picture(
 
 def _losses(picture: Picture, format: OutputFormat, settings: Settings) -> Iterator[str]:
     first, label = picture.frames[0], format.label
-    if first.dtype == np.uint16 and (not format.deep or format.name == "avif"):
-        yield f"16 bits were reduced to {12 if format.deep else 8} for {label}"
+    if first.dtype == np.uint16 and not format.deep:
+        yield f"16 bits were reduced to 8 for {label}"
+    elif first.dtype == np.uint16 and format.name == "avif":
+        yield "saved with 12 bits, the most that AVIF holds"
     is_flattened = has_alpha(first) and not format.alpha
     if is_flattened and first[..., -1].min() < np.iinfo(first.dtype).max:
         fate = "dropped" if settings.alpha == "data" else "flattened on white"

@@ -151,6 +151,12 @@ def test_tiff_compressions(tmp_path, compression, mode):
     assert (picture.damage > 0) == (compression == "jpeg")
 
 
+@pytest.mark.parametrize("compression", ["raw", "tiff_lzw", "jpeg"])
+def test_ycbcr_tiff(tmp_path, compression):
+    image_of(smooth()).convert("YCbCr").save(tmp_path / "a.tif", compression=compression)
+    assert difference(pixels_of(tmp_path / "a.tif"), smooth()) < 2
+
+
 def test_tiff_pages_keep_their_own_sizes_modes_and_resolutions(tmp_path):
     palette = image_of(smooth()).quantize(9)
     scan = image_of(noise(1, (20, 30))).convert("1")
