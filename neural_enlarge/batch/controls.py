@@ -3,6 +3,7 @@
 import dataclasses
 import threading
 from collections.abc import Iterable
+from pathlib import Path
 
 from neural_enlarge.batch.sources import Source
 from neural_enlarge.settings import Settings
@@ -16,6 +17,7 @@ class Controls:
         self.paused = False
         self.stopped = False
         self._arrivals: list[Source] = []
+        self._removed: set[Path] = set()
         self._accepting = True
         self._arrivals_lock = threading.Lock()
 
@@ -27,6 +29,14 @@ class Controls:
                 self._arrivals += sources
         self.wake()
         return accepted
+
+    def remove(self, sources: Iterable[Source]) -> None:
+        """Drop queued sources, which then get no result. One that has begun is finished."""
+        paths = {source.path for source in sources}
+        with self._arrivals_lock:
+            self._arrivals = [source for source in self._arrivals if source.path not in paths]
+            self._removed |= paths
+        self.wake()
 
     def pause(self) -> None:
         self.paused = True
@@ -48,8 +58,10 @@ class Controls:
     def wake(self) -> None:
         """Make a waiting batch call its `between_tiles` now."""
 
-    def _take_arrivals(self, close_if_none: bool) -> list[Source]:
+    def _take_changes(self, close_if_none: bool) -> tuple[list[Source], set[Path]]:
+        """What was added and what was removed. Apply the removals first."""
         with self._arrivals_lock:
-            arrivals, self._arrivals = self._arrivals, []
-            self._accepting = bool(arrivals) or not close_if_none
-        return arrivals
+            changes = self._arrivals, self._removed
+            self._accepting = bool(self._arrivals) or not close_if_none
+            self._arrivals, self._removed = [], set()
+        return changes

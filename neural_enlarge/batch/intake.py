@@ -21,6 +21,10 @@ class Intake:
     def __bool__(self) -> bool:
         return bool(self._active or self._returned)
 
+    @property
+    def is_waiting_for_files(self) -> bool:
+        return self._watcher is not None and not self
+
     def watch(self, folders: Sequence[Path], output: Path | None, known: list[Source]) -> None:
         self._watcher = Watcher(folders, output, known, self._found.extend)
 

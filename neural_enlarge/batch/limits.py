@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import sys
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
@@ -39,9 +40,10 @@ def check_memory(needed: int, reusable_bytes: int = 0) -> None:
         import psutil
 
         free = psutil.virtual_memory().available + reusable_bytes
-        if needed + ENGINE_BYTES > free:
+        needed += 0 if "tensorflow" in sys.modules else ENGINE_BYTES
+        if needed > free:
             raise PictureError(
-                f"it needs about {in_words(needed + ENGINE_BYTES)} of memory, "
+                f"it needs about {in_words(needed)} of memory, "
                 f"and {in_words(free)} is free; choose a smaller size or close other programs"
             )
 

@@ -5,6 +5,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterator
 from functools import partial
+from pathlib import Path
 from queue import Empty, SimpleQueue
 
 from neural_enlarge.batch.events import Result
@@ -72,6 +73,19 @@ class Pipeline:
         self._waiting.extend(tasks)
         self._read_ahead()
 
+    def discard(self, sources: set[Path]) -> list[Task]:
+        """Take out and return the tasks of these sources that have not reached the network."""
+        if not sources:
+            return []
+        waiting = [task for task in self._waiting if task.source.path in sources]
+        reading = [task for task in self._reading if task.source.path in sources]
+        self._waiting = deque(task for task in self._waiting if task.source.path not in sources)
+        for task in reading:
+            self._reading.remove(task)
+            self._read.discard(task)
+            self.release(task)
+        return waiting + reading
+
     def take(self) -> Task | None:
         """The next task, once it is read and there is room for its result."""
         if not self._reading or (task := self._reading[0]) not in self._read:
@@ -105,6 +119,8 @@ class Pipeline:
             if message is None:
                 continue
             task, outcome = message
+            if task not in self._writing and task not in self._reading:
+                continue  # discarded while it was read
             if outcome is None:
                 self._read.add(task)
                 continue

@@ -38,7 +38,7 @@ class Batch(Controls):
     the device or the disk cannot be used. See `Controls` for what other threads may do.
 
     Args:
-        sources: from `scan`. Each gets one `Result`, unless the batch is stopped.
+        sources: from `scan`. Each gets one `Result`, unless it is removed or the batch is stopped.
         enlarger: the one to use, which belongs to the iterating thread. By default a new one.
         watch: folders whose pictures, now and later, are added. The batch then runs until stopped.
         in_the_way: what to do about our own results from other settings: "stop", "replace" them
@@ -132,17 +132,20 @@ class Batch(Controls):
         while True:
             yield from self._drain()
             is_over = not self._watch and not self._intake
-            arrivals = self._take_arrivals(close_if_none=is_over)
+            arrivals, removed = self._take_changes(close_if_none=is_over)
             if is_over and not arrivals:
                 break
+            for task in self._pipeline.discard(removed):
+                self._meter.total -= 1
+                self._meter.expect(-task.network_pixels)
+                self._intake.release(task.source.path, maybe_unfinished=False)
             if found := self._intake.take_found():
                 self._on_event(Added(tuple(found)))
             if admitted := self._intake.admit(arrivals + found):
                 self._plan(admitted, is_first=False)
             if task := self._pipeline.take():
                 self._enlarge(task)
-            else:
-                self._tick(wait=bool(self._intake or self._watch))
+            self._tick(wait=not task and bool(self._intake or self._watch))
         self._planner.record_overwriting(finished=True)
         self._on_event(self._meter.progress("working", self.settings.subpixel))
 
@@ -176,9 +179,9 @@ class Batch(Controls):
         seconds = 0.0 if is_brief else self._enlarger.estimate_seconds(sizes, self.settings)
         self._device, self._meter.estimated_seconds = device.id, seconds
         self._on_event(Started(device, len(tasks), seconds))
+        self._tick()
 
     def _enlarge(self, task: Task) -> None:
-        self._tick()
         if task.picture is None or self._enlarger is None:
             self._pipeline.write(task)
             return
@@ -223,7 +226,7 @@ class Batch(Controls):
         raise Stopped
 
     def _show_progress(self) -> None:
-        is_idle = bool(self._watch) and not self._intake
+        is_idle = self._intake.is_waiting_for_files
         state: State = "paused" if self.paused else "watching" if is_idle else "working"
         is_working = state == "working" and self._device is not None
         self._meter.set_working(is_working)
@@ -233,8 +236,8 @@ class Batch(Controls):
             self._on_event(self._meter.progress(state, self.settings.subpixel))
 
     def _conclude(self, task: Task, outcome: Outcome) -> None:
-        if task.subpixel is None and not task.copies:
-            self._meter.expect(-task.pixels)
+        if task.subpixel is None:
+            self._meter.expect(-task.network_pixels)
         if isinstance(outcome, Result):
             self._end(outcome, task.pixels)
         elif isinstance(outcome, SourceChanged):

@@ -16,7 +16,7 @@ from neural_enlarge.pictures.file_types import PICTURE_EXTENSIONS
 
 # Folders that systems fill with thumbnails and deleted files, without marking them as hidden.
 _SYSTEM_FOLDERS = {"@eaDir", "$RECYCLE.BIN", "System Volume Information", "lost+found"}
-_UNFINISHED_DOWNLOADS = (".part", ".partial", ".filepart", ".crdownload", ".download")
+_UNFINISHED_DOWNLOADS = (".tmp", ".part", ".partial", ".filepart", ".crdownload", ".download")
 
 
 @dataclass(frozen=True, slots=True)

@@ -51,6 +51,10 @@ class Task:
         return sum(width * height for width, height in self.sizes)
 
     @property
+    def network_pixels(self) -> int:
+        return 0 if self.copies else self.pixels
+
+    @property
     def source_bytes(self) -> int:
         pixels = sum(width * height for width, height in self.header.sizes)
         return pixels * self.header.bytes_per_pixel

@@ -5,7 +5,6 @@ import dataclasses
 import os
 import signal
 import threading
-from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -65,46 +64,42 @@ def main(args: argparse.Namespace) -> int:
     folders = folders_to_watch(args.paths) if args.watch else []
     report = Report(args.json)
     batch = Batch(scan(args.paths, settings.output), settings, watch=folders, on_event=report.show)
-    errors: list[BaseException] = []
-    ended = threading.Event()
-
-    def work() -> None:
-        try:
-            for _ in batch:
-                pass
-        except BaseException as error:
-            errors.append(error)
-        ended.set()
-
-    if not _run_until_interrupted(threading.Thread(target=work, daemon=True), ended, batch):
-        report.finish(batch.summary, "Interrupted")
-        if not ended.is_set():
-            os._exit(INTERRUPTED)  # the usual exit is not safe beside a thread inside TensorFlow
-        return INTERRUPTED
-    return report.conclude(batch.summary, errors[0] if errors else None, args.paths)
-
-
-def _run_until_interrupted(
-    thread: threading.Thread, ended: threading.Event, batch: "Batch"
-) -> bool:
-    """The batch gets its own thread, because it can be busy for seconds inside one native call."""
-    handlers = {}
-    if threading.current_thread() is threading.main_thread():
-        handlers[signal.SIGTERM] = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # The batch gets its own thread, because it can be busy for seconds inside one native call.
+    worker = _BatchThread(batch)
+    usual_handler = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        thread.start()
-        while not ended.wait(0.1):  # on Windows a wait without end is deaf to Ctrl-C
+        worker.start()
+        while not worker.ended.wait(0.1):  # on Windows a wait without end is deaf to Ctrl-C
             pass
     except KeyboardInterrupt:
-        batch.stop()
-        with suppress(KeyboardInterrupt):
-            ended.wait(0.3)
-        batch.abandon()
-        return False
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, signal.SIG_IGN)
+        try:
+            batch.stop()
+            worker.ended.wait(0.3)
+            batch.abandon()
+            report.finish(batch.summary, "Interrupted")
+        finally:
+            os._exit(INTERRUPTED)  # the usual exit would wait for TensorFlow and the encoders
     finally:
-        for number, handler in handlers.items():
-            signal.signal(number, handler)
-    return True
+        signal.signal(signal.SIGTERM, usual_handler)
+    return report.conclude(batch.summary, worker.error, args.paths)
+
+
+class _BatchThread(threading.Thread):
+    def __init__(self, batch: "Batch") -> None:
+        super().__init__(name="batch", daemon=True)
+        self._batch = batch
+        self.ended = threading.Event()
+        self.error: BaseException | None = None
+
+    def run(self) -> None:
+        try:
+            for _ in self._batch:
+                pass
+        except BaseException as error:
+            self.error = error
+        self.ended.set()
 
 
 def _denoise(text: str) -> float | str:

@@ -164,8 +164,10 @@ def _is_unsafe(char: str) -> bool:
 
 
 def _listed(folders: set[Path]) -> str:
-    """The first few of these folders, without those that lie in another."""
+    """These folders, without those that lie in another; if that leaves many, what holds them."""
     tops = sorted(str(path) for path in folders if folders.isdisjoint(path.parents))
+    if len(tops) > 3 and len({Path(top).parts[0] for top in tops}) == 1:
+        return os.path.commonpath(tops)
     return ", ".join(tops[:3]) + (f" and {len(tops) - 3:,} more folders" if len(tops) > 3 else "")
 
 

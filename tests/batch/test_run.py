@@ -91,6 +91,21 @@ def test_sources_can_be_added_until_the_batch_has_ended():
     assert not job.add(scan(["a.png"]))
 
 
+def test_removed_sources_get_no_result_and_leave_the_count():
+    sources = folder_of(12)
+    events = []
+
+    def remove_at_start(event):
+        events.append(event)
+        if isinstance(event, Started):
+            job.remove(scan(sources[1:11]))
+
+    job = batch("in", on_event=remove_at_start)
+    assert statuses(job) == ["done", "done"]
+    assert files("in_2x") == ["000.png", "011.png"]
+    assert (events[-1].ended, events[-1].total, events[-1].fraction) == (2, 2, 1)
+
+
 def test_a_source_added_twice_is_enlarged_once():
     job = batch(picture("a.png"))
     job.add(scan(["a.png"]))

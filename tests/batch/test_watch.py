@@ -29,13 +29,15 @@ def watching(monkeypatch):
 
 def test_present_new_and_changed_pictures_are_enlarged_and_results_are_not(watching):
     picture("in/old.png")
-    added = []
-    results = watching(lambda e: isinstance(e, Added) and added.extend(e.sources), output="in")
+    events = []
+    results = watching(events.append, output="in")
     assert next(results).output == Path("in/old_2x.png")
+    assert events[0].state == "working"
     picture("in/sub/new.png")
     assert next(results).output == Path("in/sub/new_2x.png")
     picture("in/old.png", (5, 5))
     assert size_of(next(results).output) == (10, 10)
+    added = [source for event in events if isinstance(event, Added) for source in event.sources]
     assert [source.path.name for source in added] == ["new.png", "old.png"]
     assert files("in") == ["old.png", "old_2x.png", "sub/new.png", "sub/new_2x.png"]
 
