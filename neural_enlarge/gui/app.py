@@ -33,7 +33,6 @@ class Application(QApplication):
         if translator.load(QLocale(), "qtbase", "_", folder):
             self.installTranslator(translator)
         theme.follow_system(self)
-        sys.setswitchinterval(THREAD_SWITCH_SECONDS)
 
     def event(self, event: QEvent) -> bool:
         if isinstance(event, QFileOpenEvent):  # macOS: Open With, or a drop on the icon
@@ -43,6 +42,7 @@ class Application(QApplication):
 
 
 def open_window(app: Application, paths: Sequence[Path]) -> Window:
+    sys.setswitchinterval(THREAD_SWITCH_SECONDS)
     window = Window()
     CrashReporter(window).install()
     app.file_opened.connect(lambda path: window.intake.add_paths([path]))

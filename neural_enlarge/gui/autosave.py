@@ -1,4 +1,4 @@
-"""Keeps the saved queue and settings up to date, so that a crash loses about a second."""
+"""Keeps the saved queue and settings up to date, so that they outlast a crash."""
 
 from collections.abc import Callable
 from functools import partial

@@ -91,6 +91,7 @@ class EngineThread(Background):
 
     def __init__(self, parent: QObject) -> None:
         super().__init__("engine", parent)
+        self._has_opened = False
         self._urgent: deque[tuple[Work, Callback, Callback]] = deque()
 
     @cached_property
@@ -101,9 +102,9 @@ class EngineThread(Background):
 
     def open(self, settings: Settings) -> None:
         """On this thread: open the device and load the model."""
-        is_first = "enlarger" not in vars(self)
         self.post(self.device_opened.emit, self.enlarger.device(settings))
-        if is_first:
+        if not self._has_opened:
+            self._has_opened = True
             gc.freeze()  # a collection that walks all of TensorFlow would stall the window
 
     def hurry(self, work: Work, done: Callback = _ignore, failed: Callback = _report) -> None:
@@ -111,6 +112,6 @@ class EngineThread(Background):
         self.submit(self.serve_urgent)
         self.hurried.emit()
 
-    def serve_urgent(self) -> None:
-        while self._urgent and not self.closed:
+    def serve_urgent(self, until: Callable[[], bool] = lambda: False) -> None:
+        while self._urgent and not self.closed and not until():
             self._run(*self._urgent.popleft())

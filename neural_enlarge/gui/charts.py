@@ -67,7 +67,7 @@ class SpeedupChart(QWidget):
         self.bars: list[tuple[str, float, float | None]] = []
         self.slots = 1
         self.setAccessibleName(tr("Bar chart of the speed-ups in the table"))
-        self.setFixedHeight(12 * self.fontMetrics().height())
+        self.setFixedHeight(13 * self.fontMetrics().height())
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
 
     def paintEvent(self, event: QPaintEvent) -> None:

@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QCheckBox, QProgressBar, QWidget
 from neural_enlarge.batch.task import reason_for
 from neural_enlarge.comparison.cases import layer_cases
 from neural_enlarge.comparison.report import Report
-from neural_enlarge.gui import dialogs, words
+from neural_enlarge.gui import dialogs, theme, words
 from neural_enlarge.gui.background import Cancelled, EngineThread
 from neural_enlarge.gui.charts import SpeedupChart
 from neural_enlarge.gui.comparison_table import ComparisonTable
@@ -22,6 +22,7 @@ from neural_enlarge.gui.widgets import (
     ElidedLabel,
     button,
     column,
+    frame,
     heading,
     label,
     named,
@@ -59,11 +60,13 @@ class ComparisonTab(QWidget):
         ]
         self.verdict, self.status = label(wrap=True), ElidedLabel("muted")
         self.verdict.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.verdict.setFont(theme.font(1.1))
         self.bar = named(QProgressBar(textVisible=False), tr("Progress"))
         self.chart, self.table = SpeedupChart(), ComparisonTable()
         title = heading(tr("Deconvolution against phase shift"), 1.3)
         top = row(title, STRETCH, self.quick, *self.exports, self.start)
-        parts = top, self.verdict, self.bar, self.chart, self.table, self.status
+        verdict = frame(row(self.verdict, margin=12), "card")
+        parts = top, verdict, self.bar, self.chart, self.table, self.status
         self.setLayout(column(*parts, margin=16, spacing=10))
         self.verdict.setText(INTRODUCTION)
         self._enable()

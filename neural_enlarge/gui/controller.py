@@ -19,6 +19,7 @@ from neural_enlarge.gui.background import Background
 from neural_enlarge.gui.crashes import log_file
 from neural_enlarge.gui.devices import DeviceDialog
 from neural_enlarge.gui.model_browser import ModelBrowser
+from neural_enlarge.gui.run_bar import tally
 from neural_enlarge.gui.runner import Run
 from neural_enlarge.gui.saved_state import State
 from neural_enlarge.gui.words import tr
@@ -71,12 +72,14 @@ class Controller(QObject):
         w.queue.edited.connect(self._queue_edited)
         w.queue.dataChanged.connect(lambda: w.pane.describe(w.queue_panel.view.current))
         w.queue_panel.shown_changed.connect(self._show_current)
+        w.queue_panel.view.space_held.connect(w.pane.viewer.hold_original)
         w.queue_panel.run_requested.connect(self._start)
         w.panel.changed.connect(self._settings_edited)
         w.panel.model.browse_requested.connect(self._browse_models)
         w.run_bar.subpixel.chosen.connect(self._settings_edited)
         w.run_bar.subpixel.chosen.connect(w.runner.set_subpixel)
         w.engine.device_opened.connect(w.run_bar.show_device)
+        w.commands["stop"].triggered.connect(w.pane.preview.refresh)  # it may hold the engine
         w.runner.state_changed.connect(self._enable)
         w.runner.noticed.connect(w.banner.tell)
         w.runner.progressed.connect(w.run_bar.show_progress)
@@ -113,7 +116,9 @@ class Controller(QObject):
             w.run_bar.device.setText(tr("No device"))
             w.banner.tell(reason_for(error))
 
-        w.engine.submit(partial(w.engine.open, self.settings), failed=failed)
+        w.engine.submit(
+            partial(w.engine.open, Settings(device=self.settings.device)), failed=failed
+        )
 
     def _settings_edited(self) -> None:
         w, before = self._window, self.settings
@@ -131,9 +136,8 @@ class Controller(QObject):
             self._look_ahead()
             if self.settings.device != before.device:
                 self._open_device()
-            if (run := w.runner.run) and replace(run.settings, subpixel="deconv") != replace(
-                self.settings, subpixel="deconv"
-            ):
+            run = w.runner.run
+            if run and replace(run.settings, subpixel=self.settings.subpixel) != self.settings:
                 w.banner.tell(tr("New settings show in the preview, and apply at the next Start."))
         self._enable()
 
@@ -194,7 +198,9 @@ class Controller(QObject):
             w.banner.tell(questions.failures_of(run), (tr("Retry"), w.commands["retry"].trigger))
         elif run.last_output and not run.stopped:
             show = partial(results.show_in_folder, run.last_output)
-            w.banner.tell(tr("All done."), (tr("Show the results"), show))
+            w.banner.tell(
+                tr("All done: {}.").format(tally(run.counts)), (tr("Show the results"), show)
+            )
         QApplication.alert(w)
 
     def _clear_history(self) -> None:

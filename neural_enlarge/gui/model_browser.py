@@ -13,14 +13,15 @@ from PySide6.QtWidgets import (
 )
 
 from neural_enlarge.gui import dialogs, theme, words
-from neural_enlarge.gui.model_menu import DownloadBar, Library, entry_for, model_purpose
+from neural_enlarge.gui.model_library import Library
+from neural_enlarge.gui.model_menu import DownloadBar, entry_for, model_purpose
 from neural_enlarge.gui.widgets import STRETCH, button, column, label, named, row
 from neural_enlarge.gui.words import APP_NAME, tr
-from neural_enlarge.models.catalogue import catalogue
+from neural_enlarge.models.catalogue import CatalogueEntry, catalogue
 from neural_enlarge.models.files import MODEL_SUFFIXES
 
 NAME = Qt.ItemDataRole.UserRole
-COLUMNS = tr("Model"), tr("Good for"), tr("Size"), tr("Speed"), tr("Author"), tr("Licence")
+COLUMNS = tr("Model"), tr("Good for"), tr("Size"), tr("Speed (time)"), tr("Author"), tr("Licence")
 
 
 class ModelBrowser(QDialog):
@@ -83,9 +84,9 @@ class ModelBrowser(QDialog):
 
     def _facts(self, name: str) -> list[str]:
         if entry := entry_for(name):
-            return [entry.size_text, entry.speed_text, entry.author, entry.licence]
+            return [entry.size_text, _speed(entry), entry.author, entry.licence]
         if self._library.models[name].source == "bundled":
-            return [tr("built in"), tr("far quicker"), APP_NAME, "CC-BY-SA-4.0"]
+            return [tr("built in"), tr("very quick"), APP_NAME, "CC-BY-SA-4.0"]
         return []
 
     def _enable(self) -> None:
@@ -121,3 +122,9 @@ class ModelBrowser(QDialog):
 
     def _add_folder(self) -> None:
         dialogs.choose_folder(self, tr("Add a Folder of Models"), self._library.add)
+
+
+def _speed(entry: CatalogueEntry) -> str:
+    times = round(entry.relative_time)
+    word = tr("moderate") if times < 4 else tr("slow") if times < 15 else tr("very slow")
+    return f"{word} ({times}×)"

@@ -122,7 +122,8 @@ class Outlook(QFrame):
             problem = problem or outcome
         elif not self._error:
             (output, size), dpi = outcome, self._settings.output_dpi or DEFAULT_PRINT_DPI
-            about_one = [words.pixels(size), words.print_size(size, dpi), str(output)]
+            on_paper = words.print_size(size, dpi, self._settings.print)
+            about_one = [words.pixels(size), on_paper, str(output)]
         texts = [*about_one, self._totals(), words.sentence(problem)]
         for line, text in zip(self._lines, texts, strict=True):
             line.setText(text)

@@ -55,7 +55,7 @@ class Preview(QObject):
         self._request = object()  # replaced whenever work under way is no longer wanted
         self._timer = QTimer(self, singleShot=True, interval=SETTLE_MS)
         self._timer.timeout.connect(self._render)
-        viewer.moved.connect(self._refresh)
+        viewer.moved.connect(self.refresh)
 
     @property
     def picture(self) -> Picture | None:
@@ -72,11 +72,13 @@ class Preview(QObject):
         before, self._settings = self._settings, settings
         if _for_pixels(before) != _for_pixels(settings):
             self._restart(self._viewer.show_resized if self._viewer.viewport else None)
+        elif before.subpixel != settings.subpixel:
+            self.refresh()
 
     def set_side(self, side: int, shown: str) -> None:
         self._shown[side] = shown
         self._viewer.scene.sides[side].patch = None
-        self._refresh()
+        self.refresh()
 
     def _open(self, path: Path) -> _Loaded:
         from neural_enlarge.gui.rendering import header_of, reduced
@@ -106,7 +108,8 @@ class Preview(QObject):
             except EnlargeError as error:
                 self._viewer.show_message(words.sentence(str(error)))
 
-    def _refresh(self) -> None:
+    def refresh(self) -> None:
+        """Give up the work under way, and soon start afresh."""
         self._request = object()
         self._timer.start()
         for side in (0, 1):
@@ -181,6 +184,6 @@ class Preview(QObject):
 
 
 def _for_pixels(settings: Settings) -> Settings:
-    """Without the options that concern only the file."""
-    file_options = ("format", "quality", "metadata", "output", "suffix", "overwrite")
-    return replace(settings, **{name: getattr(Settings, name) for name in file_options})
+    """Without the options that change no pixel."""
+    others = ("format", "quality", "metadata", "output", "suffix", "overwrite", "subpixel")
+    return replace(settings, **{name: getattr(Settings, name) for name in others})

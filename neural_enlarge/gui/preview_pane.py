@@ -6,7 +6,8 @@ from PySide6.QtWidgets import QLabel, QToolButton, QWidget
 from neural_enlarge.gui import theme, words
 from neural_enlarge.gui.actions import Actions
 from neural_enlarge.gui.background import EngineThread
-from neural_enlarge.gui.model_menu import Library, model_title
+from neural_enlarge.gui.model_library import Library
+from neural_enlarge.gui.model_menu import model_title
 from neural_enlarge.gui.preview import ORIGINAL, RESULT, Preview
 from neural_enlarge.gui.queue_model import Item
 from neural_enlarge.gui.viewer import ZOOM_STEP, Viewer
@@ -38,14 +39,17 @@ class PreviewPane(QWidget):
             {False: theme.icon("split"), True: theme.icon("beside")},
         )
         self._zoom = label(role="muted")
+        self._zoom.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._zoom.setMinimumWidth(self.fontMetrics().horizontalAdvance("3200%"))
         self.details = label(role="muted", wrap=True)
         self.details.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.details.setMinimumWidth(100)
         self._result_buttons = [tool_button(actions[n]) for n in ("open_result", "show_result")]
-        zooms = row(*(tool_button(actions[n]) for n in ("fit", "actual_size")), spacing=0)
+        names = "zoom_out", "zoom_in", "fit", "actual_size"
+        less, more, *presets = (tool_button(actions[name]) for name in names)
+        zooms = row(less, self._zoom, more, 8, *presets, spacing=0)
         left, right = self.sides
-        top = row(left, STRETCH, self.layouts, zooms, self._zoom, STRETCH, right, margin=8)
+        top = row(left, STRETCH, self.layouts, 8, zooms, STRETCH, right, margin=8)
         bottom = row(4, self.details, *self._result_buttons, margin=6, spacing=4)
         bottom.setStretchFactor(self.details, 1)
         bottom.addStrut(QToolButton().sizeHint().height() + 6)

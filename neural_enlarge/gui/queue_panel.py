@@ -63,9 +63,10 @@ class QueuePanel(QWidget):
 
     def reveal(self, path: Path) -> None:
         """Select a picture that was just given. It is read afresh, since it may have changed."""
-        self.view.thumbnails.forget(path)
+        self.view.thumbnails.renew()
         self._shown = None
         self.view.select(self._queue.row_of(path) or 0)
+        self.view.setFocus()
         self._current_changed()
 
     def remove(self, items: list[Item]) -> None:
@@ -87,8 +88,7 @@ class QueuePanel(QWidget):
             self.shown_changed.emit()
 
     def _run(self, items: list[Item], again: bool) -> None:
-        for item in items:
-            self.view.thumbnails.forget(item.path)
+        self.view.thumbnails.renew()
         self._queue.wait_again((item for item in items if item.result), again)
         self.run_requested.emit()
 

@@ -3,8 +3,8 @@
 from contextlib import suppress
 from pathlib import Path
 
-from PySide6.QtCore import QPoint, QRect, QRectF, QSize, Qt, Signal
-from PySide6.QtGui import QColor, QDrag, QImage, QMouseEvent, QPainter, QPainterPath
+from PySide6.QtCore import QEvent, QPoint, QRect, QRectF, QSize, Qt, Signal
+from PySide6.QtGui import QColor, QDrag, QImage, QKeyEvent, QMouseEvent, QPainter, QPainterPath
 from PySide6.QtWidgets import (
     QApplication,
     QHeaderView,
@@ -31,6 +31,7 @@ class QueueView(QTableView):
     """A table of one column, since a list view visits every row whenever one is added."""
 
     current_changed = Signal()
+    space_held = Signal(bool)
 
     def __init__(self, queue: QueueModel) -> None:
         super().__init__()
@@ -70,6 +71,20 @@ class QueueView(QTableView):
 
     def selected_results(self) -> list[Path]:
         return [item.output for item in self.selected if item.output]
+
+    def event(self, event: QEvent) -> bool:
+        """Space shows the original, as it does in the viewer."""
+        if event.type() == QEvent.Type.FocusOut:
+            self.space_held.emit(False)
+        elif (
+            isinstance(event, QKeyEvent)
+            and event.key() == Qt.Key.Key_Space
+            and not event.modifiers()
+            and event.type() != QEvent.Type.ShortcutOverride
+        ):
+            self.space_held.emit(event.type() == QEvent.Type.KeyPress or event.isAutoRepeat())
+            return True
+        return super().event(event)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         point = event.position().toPoint()

@@ -72,8 +72,9 @@ class Runner(QObject):
         run = self.run = Run(settings, time_accepted=settings.model in BUNDLED)
         self._timer.start()
         self.state_changed.emit()
-        load = partial(import_module, "neural_enlarge.batch.run")  # too slow for this thread
-        self._engine.submit(load, lambda _: self._next_batch() if run is self.run else None)
+        self._engine.submit(
+            self._load, lambda _: self._next_batch() if run is self.run else None, self._batch_ended
+        )
 
     def watch(self, folder: Path) -> None:
         if self.run and folder not in self.run.watch:
@@ -114,6 +115,10 @@ class Runner(QObject):
             self.run.settings = replace(self.run.settings, subpixel=subpixel)
             self._obey()
 
+    def _load(self) -> object:
+        """These imports are too slow for the window's thread."""
+        return import_module("neural_enlarge.batch.run"), self._engine.enlarger
+
     def _obey(self) -> None:
         if self.run and (batch := self._batch):
             batch.set_subpixel(self.run.settings.subpixel)
@@ -145,7 +150,7 @@ class Runner(QObject):
             return
         redo = [item for item in waiting if item.again]
         self._redoing, self._given = bool(redo), {item.path for item in redo or waiting}
-        self._batch = batch = Batch(
+        batch: Batch = Batch(
             [item.source for item in redo or waiting],
             run.settings,
             enlarger=self._engine.enlarger,
@@ -153,8 +158,9 @@ class Runner(QObject):
             in_the_way=run.in_the_way,
             again=bool(redo),
             on_event=lambda event: self._on_event(event, run, batch),
-            between_tiles=self._engine.serve_urgent,
+            between_tiles=lambda: self._engine.serve_urgent(until=lambda: batch.stopped),
         )
+        self._batch = batch
         self._obey()
         self._engine.submit(partial(_run_through, batch), self._batch_ended, self._batch_ended)
 

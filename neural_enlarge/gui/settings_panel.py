@@ -7,7 +7,8 @@ from PySide6.QtWidgets import QCheckBox, QScrollArea, QSlider, QSpinBox, QToolBu
 
 from neural_enlarge.gui import dialogs, theme, words
 from neural_enlarge.gui.devices import DeviceList, DeviceMenu
-from neural_enlarge.gui.model_menu import Library, ModelMenu
+from neural_enlarge.gui.model_library import Library
+from neural_enlarge.gui.model_menu import ModelMenu
 from neural_enlarge.gui.size_field import SizeField
 from neural_enlarge.gui.widgets import (
     STRETCH,

@@ -66,6 +66,7 @@ DARK = Colours(
 # Strokes on a 24-unit grid.
 _ICONS = {
     "add": "M12 5v14M5 12h14",
+    "less": "M5 12h14",
     "folder": "M3 7a2 2 0 0 1 2-2h4l2 3h8a2 2 0 0 1 2 2v7a2 2 0 0 1-2 2H5a2 2 0 0 1-2-2z",
     "more": "M5 11.5v1M12 11.5v1M19 11.5v1",
     "play": "M8 5v14l11-7z",

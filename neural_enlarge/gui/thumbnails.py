@@ -29,20 +29,21 @@ class Thumbnails(QObject):
         self._background = Background("thumbnails", self)
         self._made: OrderedDict[Path, Thumbnail] = OrderedDict()
         self._wanted: list[Path] = []
+        self._stale: set[Path] = set()
         self._busy = False
 
     def get(self, path: Path) -> Thumbnail:
         """The thumbnail, which is empty until `arrived` is sent."""
         if path in self._made:
             self._made.move_to_end(path)
-            return self._made[path]
-        if path not in self._wanted:
+        if (path not in self._made or path in self._stale) and path not in self._wanted:
             self._wanted = [*self._wanted[-WANTED:], path]
             self._make_next()
-        return Thumbnail()
+        return self._made.get(path, Thumbnail())
 
-    def forget(self, path: Path) -> None:
-        self._made.pop(path, None)
+    def renew(self) -> None:
+        """Files may have changed. Each old thumbnail serves until its new one is made."""
+        self._stale = set(self._made)
 
     def _make_next(self) -> None:
         if self._wanted and not self._busy:
@@ -52,6 +53,7 @@ class Thumbnails(QObject):
 
     def _keep(self, path: Path, thumbnail: Thumbnail) -> None:
         self._made[path] = thumbnail
+        self._stale.discard(path)
         if len(self._made) > KEPT:
             self._made.popitem(last=False)
         self._wanted = [other for other in self._wanted if other != path]

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from PySide6.QtCore import QEvent, QPointF, Qt, Signal
 from PySide6.QtGui import (
+    QEnterEvent,
     QFocusEvent,
     QKeyEvent,
     QMouseEvent,
@@ -12,7 +13,14 @@ from PySide6.QtGui import (
     QPaintEvent,
     QWheelEvent,
 )
-from PySide6.QtWidgets import QSizePolicy, QWidget
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QAbstractSlider,
+    QApplication,
+    QComboBox,
+    QSizePolicy,
+    QWidget,
+)
 
 from neural_enlarge.gui.scene import GAP, Scene, paint_scene
 from neural_enlarge.gui.viewport import Viewport
@@ -130,6 +138,14 @@ class Viewer(QWidget):
             self.zoom_by(1 + event.value(), event.position())
             return True
         return super().event(event)
+
+    def enterEvent(self, event: QEnterEvent) -> None:
+        """Space would otherwise open the menu that was used last."""
+        focused = QApplication.focusWidget()
+        if isinstance(focused, QAbstractButton | QAbstractSlider) or (
+            isinstance(focused, QComboBox) and not focused.isEditable()
+        ):
+            self.setFocus(Qt.FocusReason.MouseFocusReason)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if event.button() == Qt.MouseButton.LeftButton:

@@ -136,6 +136,8 @@ class Choice(QComboBox):
         self.setSizeAdjustPolicy(self.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.setMinimumContentsLength(8)
         self.setMaxVisibleItems(20)
+        self.setIconSize(QSize(14, 14))
+        self.view().setIconSize(QSize(14, 14))
         for value, text in (labels or {}).items():
             self.addItem(text, value)
 

@@ -12,7 +12,7 @@ from neural_enlarge.gui.comparison_tab import ComparisonTab
 from neural_enlarge.gui.controller import Controller
 from neural_enlarge.gui.devices import DeviceList
 from neural_enlarge.gui.intake import Intake, can_take
-from neural_enlarge.gui.model_menu import Library
+from neural_enlarge.gui.model_library import Library
 from neural_enlarge.gui.outlook import Outlook
 from neural_enlarge.gui.preview_pane import PreviewPane, invitation
 from neural_enlarge.gui.queue_model import QueueModel
@@ -73,6 +73,7 @@ class Window(QMainWindow):
         self._drop_cover.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._drop_cover.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
         self._drop_cover.setParent(self)
+        self._drop_cover.hide()
         self.resize(self.screen().availableSize().boundedTo(QSize(1280, 760)))
 
     def _show_queue_or_invitation(self) -> None:

@@ -59,11 +59,13 @@ def file_size(count: int) -> str:
     return QLocale().formattedDataSize(count, 0, QLocale.DataSizeFormat.DataSizeSIFormat)
 
 
-def print_size(size: tuple[int, int], dpi: int) -> str:
-    width, height = size[0] / dpi, size[1] / dpi
-    return tr("Prints {:.1f} × {:.1f} cm ({:.1f} × {:.1f} in) at {} dpi").format(
-        width * 2.54, height * 2.54, width, height, dpi
-    )
+def print_size(size: tuple[int, int], dpi: int, paper: str | None = None) -> str:
+    """In the unit of the paper that was asked for, or else in the user's own."""
+    is_american = QLocale().measurementSystem() == QLocale.MeasurementSystem.ImperialUSSystem
+    in_inches = "in" in paper.lower() if paper else is_american
+    unit, per_inch = (tr("in"), 1) if in_inches else (tr("cm"), 2.54)
+    width, height = (side / dpi * per_inch for side in size)
+    return tr("Prints {:.1f} × {:.1f} {} at {} dpi").format(width, height, unit, dpi)
 
 
 def sentence(text: str) -> str:
