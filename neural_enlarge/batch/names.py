@@ -129,11 +129,15 @@ class Names:
             return None
         entry = self._ledger.result_at(path)
         if entry is None or entry.source != task.real_source:
-            was_source = bool(self._ledger.results_of(path))
-            return "write" if replace_any and not was_source else None
+            return "write" if replace_any and not self._is_users_work(task, path) else None
         if entry.recipe == self._recipe:
             is_current = entry.source_stamp == task.stamp and not self._again
             return "already done" if is_current else "write"
         if self._in_the_way == "keep":
             return None
         return "write" if self._in_the_way == "replace" else "in the way"
+
+    def _is_users_work(self, task: Task, path: str) -> bool:
+        """A source of an earlier batch, or this source's result after someone has edited it."""
+        outputs = (entry.output for entry in self._ledger.results_of(task.real_source))
+        return path in outputs or bool(self._ledger.results_of(path))

@@ -143,9 +143,9 @@ class Batch(Controls):
                 self._on_event(Added(tuple(found)))
             if admitted := self._intake.admit(arrivals + found):
                 self._plan(admitted, is_first=False)
-            if task := self._pipeline.take():
-                self._enlarge(task)
-            self._tick(wait=not task and bool(self._intake or self._watch))
+            if ready := self._pipeline.take():
+                self._enlarge(ready)
+            self._tick(wait=not ready and bool(self._intake or self._watch))
         self._planner.record_overwriting(finished=True)
         self._on_event(self._meter.progress("working", self.settings.subpixel))
 

@@ -68,10 +68,11 @@ def test_a_file_of_someone_else_stays_unless_told_to_overwrite():
     assert [size_of(f"replaced/{name}") for name in files("replaced")] == [(24, 16)]
 
 
-def test_a_changed_source_replaces_its_result_unless_that_was_edited():
+@pytest.mark.parametrize("overwrite", [False, True])
+def test_a_changed_source_replaces_its_result_unless_that_was_edited(overwrite):
     run(picture("a.png"), picture("b.png"))
     picture("b_2x.png", (5, 5))
-    results = run(picture("a.png", (6, 6)), picture("b.png", (6, 6)))
+    results = run(picture("a.png", (6, 6)), picture("b.png", (6, 6)), overwrite=overwrite)
     assert names(results) == {"a.png": "a_2x.png", "b.png": "b_2x (2).png"}
     assert (size_of("a_2x.png"), size_of("b_2x.png")) == ((12, 12), (5, 5))
 
