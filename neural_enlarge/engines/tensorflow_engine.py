@@ -1,7 +1,6 @@
 """The engine for the processor, through oneDNN, and for NVIDIA cards, through CUDA."""
 
 import math
-import os
 from contextlib import suppress
 from functools import cache, lru_cache
 from typing import Any
@@ -9,84 +8,76 @@ from typing import Any
 import numpy as np
 
 from neural_enlarge.engines.engine import Device, OutOfMemory, WrongResult
-from neural_enlarge.engines.precision import half_is_as_good
+from neural_enlarge.engines.precision import TwoPrecisionEngine
 from neural_enlarge.engines.processor import has_bfloat16
 from neural_enlarge.engines.tensorflow_graph import run_network
 from neural_enlarge.engines.tensorflow_import import tf
+from neural_enlarge.engines.tile_size import gpu_tile_side, processor_tile_side
 from neural_enlarge.errors import DeviceError
 from neural_enlarge.models.network import Network
 
 _GRAPHS_KEPT = 24
-_PHASE_SHIFT_STEP = 64  # its graphs are built for sizes that are multiples of this
-_CPU_TILE_SIDE = 256
-_GPU_TILE_SIDE = 768
-_LONGEST_TILE = 2**37  # multiply-adds: a processor can stop only between tiles
+# A phase shift is built, and cuDNN is tuned, for each size. Those are multiples of this.
+_SIZE_STEP = 64
+_GPU_MEMORY = 4 * 2**30  # TensorFlow does not tell; tiles halve if there is less
+_ALSO_OUT_OF_MEMORY = ("No algorithm worked", "Dst tensor is not initialized")
 
 
-class TensorFlowEngine:
+class TensorFlowEngine(TwoPrecisionEngine):
     def __init__(self, device: Device) -> None:
+        super().__init__()
         self.device = device
         self._on_gpu = device.id != "cpu"
         self._place = device_name(device)
-        self._half = tf.float16 if self._on_gpu else tf.bfloat16
-        self._has_half = self._on_gpu or has_bfloat16()
         self._graph = lru_cache(_GRAPHS_KEPT)(self._build)
-        self.suits_half_precision = lru_cache(_GRAPHS_KEPT)(self._suits_half_precision)
 
     def tile_side(self, network: Network) -> int:
         if self._on_gpu:
-            return _GPU_TILE_SIDE
-        return _CPU_TILE_SIDE
+            return gpu_tile_side(network, _GPU_MEMORY, discrete=True)
+        return processor_tile_side(network)
 
-    def run(self, network: Network, tile: np.ndarray, level: float, subpixel: str) -> np.ndarray:
-        if tile.dtype == np.uint8 and self.suits_half_precision(network):
-            with suppress(WrongResult):  # this tile overflows; a fault of the device shows again
-                return self._run(network, tile, level, subpixel, half=True)
-        return self._run(network, tile, level, subpixel, half=False)
-
-    def _suits_half_precision(self, network: Network) -> bool:
-        if not self._has_half or os.environ.get("NEURAL_ENLARGE_PRECISION") == "float32":
+    def _half_is_as_good(self, network: Network) -> bool:
+        if not (self._on_gpu or has_bfloat16()):
             return False
-        if (
-            network.takes_level
-        ):  # ours are made for it, and a trial would slow each start
-            return True
-        return half_is_as_good(
-            network, lambda tile, half: self._run(network, tile, 0, "deconv", half)
-        )
+        # Our own networks are made for it, and a trial would slow every start.
+        return network.takes_level or super()._half_is_as_good(network)
+
+    def _unload(self) -> None:
+        self._graph.cache_clear()
 
     def _run(
         self, network: Network, tile: np.ndarray, level: float, subpixel: str, half: bool
     ) -> np.ndarray:
-        fixed = None
-        if subpixel == "phase-shift":
-            border = 2 * network.reach if network.border == "extend" else 0
-            sides = (side - border for side in tile.shape[:2])
-            fixed = tuple(side + -side % _PHASE_SHIFT_STEP for side in sides)
+        rows, columns = (side - 2 * network.lost_border for side in tile.shape[:2])
+        down, across = -rows % _SIZE_STEP, -columns % _SIZE_STEP
+        fixed = (rows + down, columns + across) if subpixel == "phase-shift" else None
+        if self._on_gpu and network.border == "extend":
+            tile = np.pad(tile, ((0, down), (0, across), (0, 0)))
         try:
             graph = self._graph(network, tile.dtype, half, fixed)
             with tf.device(self._place):
                 result, total = graph(tf.constant(tile), tf.constant(level, tf.float32))
             if not math.isfinite(total.numpy()):
                 raise WrongResult(f"{self.device.name} computed values that are not numbers")
-            return np.asarray(memoryview(result.cpu() if self._on_gpu else result))
-        except tf.errors.ResourceExhaustedError as error:
-            raise OutOfMemory(f"{self.device.name} ran out of memory") from error
+            pixels = result.numpy() if self._on_gpu else np.asarray(memoryview(result))  # no copy
         except tf.errors.OpError as error:
-            if not self._on_gpu:
-                raise
-            cause = error.message.strip().splitlines()[-1]
+            is_full = any(words in error.message for words in _ALSO_OUT_OF_MEMORY)
+            if is_full or isinstance(error, tf.errors.ResourceExhaustedError):
+                raise OutOfMemory(f"{self.device.name} ran out of memory") from error
+            cause = error.message.strip().rpartition("\n")[2].strip()
             raise WrongResult(f"{self.device.name} failed ({cause})") from error
+        return pixels[: rows * network.scale, : columns * network.scale]
 
     def _build(
         self, network: Network, dtype: np.dtype, half: bool, fixed: tuple[int, int] | None
     ) -> Any:
+        precision = (tf.float16 if self._on_gpu else tf.bfloat16) if half else tf.float32
+
         def graph(tile: Any, level: Any) -> tuple[Any, Any]:
-            return run_network(network, tile, level, self._half if half else tf.float32, fixed)
+            return run_network(network, tile, level, precision, fixed)
 
         # A frozen app has no source for AutoGraph to read.
-        function = tf.function(graph, autograph=False)
-        return function.get_concrete_function(
+        return tf.function(graph, autograph=False).get_concrete_function(
             tf.TensorSpec((None, None, 3), dtype), tf.TensorSpec((), tf.float32)
         )
 
@@ -96,10 +87,12 @@ def device_name(device: Device) -> str:
     _prepare_gpus()
     if device.id == "cpu":
         return "/CPU:0"
-    number = int(device.id.partition(":")[2])
-    if number >= len(tf.config.list_logical_devices("GPU")):
+    # TensorFlow leaves out weak cards and numbers the others anew.
+    visible = [gpu.name for gpu in tf.config.get_visible_devices("GPU")]
+    physical = f"/physical_device:GPU:{device.id.partition(':')[2]}"
+    if physical not in visible:
         raise DeviceError(f"TensorFlow does not see {device.id}")
-    return f"/GPU:{number}"
+    return f"/GPU:{visible.index(physical)}"
 
 
 @cache
@@ -107,5 +100,5 @@ def _prepare_gpus() -> None:
     # TF32 would round the deconvolution's input, and make it differ from the phase shift.
     tf.config.experimental.enable_tensor_float_32_execution(False)
     for gpu in tf.config.list_physical_devices("GPU"):
-        with suppress(RuntimeError):  # the program that imports us has already started its GPUs
+        with suppress(RuntimeError, ValueError):  # the program that imports us has set its GPUs up
             tf.config.experimental.set_memory_growth(gpu, True)

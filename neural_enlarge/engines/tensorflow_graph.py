@@ -24,12 +24,15 @@ def run_network(
     layers, missing_gain = with_gain(with_slopes_below_one(network.layers), white)
     padding = "VALID" if network.border == "extend" else "SAME"
     raw = tf.cast(tile[None], precision)
-    planes = raw / white
+    planes = tf.cast(tile[None], tf.float32) / white
     if network.takes_level:
-        planes = tf.concat([planes, tf.zeros_like(raw[..., :1]) + tf.cast(level, precision)], 3)
+        planes = tf.concat([planes, tf.zeros_like(planes[..., :1]) + level], 3)
     values = [planes]
     for layer in layers:
+        # Convolutions work in `precision`. What bypasses them, as a skip does, stays in float32.
         inputs = [values[index] for index in layer.inputs]
+        widest = max((value.dtype for value in inputs), key=lambda dtype: dtype.size)
+        inputs = [tf.cast(x, precision if isinstance(layer, L.Conv) else widest) for x in inputs]
         if isinstance(layer, L.Shuffle) and fixed:
             source = network.values[layer.inputs[0]]
             values.append(_phase_shift(inputs[0], layer.scale, source, network, fixed))
@@ -84,7 +87,7 @@ def _operation(layer: L.Layer, inputs: list[Any], padding: str) -> Any:
             return tf.nn.space_to_depth(x, layer.factor) if layer.factor > 1 else x
         case L.Resize():
             size = tf.shape(x)[1:3] * layer.numerator // layer.denominator
-            return tf.cast(_resize(tf.cast(x, tf.float32), size, layer.method), x.dtype)
+            return _resize(tf.cast(x, tf.float32), size, layer.method)
     raise NotImplementedError(type(layer))
 
 
@@ -139,7 +142,7 @@ def _phase_shift(
 
 def _plus_input(result: Any, tile: Any, network: Network, offset: float) -> Any:
     scale = network.scale
-    if network.border == "extend" and (reach := network.reach):
+    if reach := network.lost_border:
         tile = tile[reach:-reach, reach:-reach]
     rows = tf.shape(tile)[0]
     # Of the ways to repeat pixels, a product along the rows and a broadcast down them is fastest.

@@ -6,19 +6,17 @@ printing them, and holds Python's lock while it compiles shaders.
 
 import itertools
 import math
-import os
 import re
 from collections.abc import Callable
 from typing import TypeVar
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from neural_enlarge.engines import vulkan_worker
 from neural_enlarge.engines.engine import Device, OutOfMemory, WrongResult
-from neural_enlarge.engines.precision import half_is_as_good
+from neural_enlarge.engines.precision import TwoPrecisionEngine
 from neural_enlarge.engines.probe_process import Child, ChildCrashed
-from neural_enlarge.engines.vulkan_tiles import tile_side
+from neural_enlarge.engines.tile_size import gpu_tile_side
 from neural_enlarge.errors import DeviceError
 from neural_enlarge.models.network import Network
 
@@ -29,43 +27,24 @@ _DRIVER_FAILURE = re.compile(r"vk\w+ failed (-\d+)")
 _CURED_BY_SMALLER_TILES = {"-1", "-2", "-4"}  # no host memory, no device memory, device lost
 
 
-class VulkanEngine:
+class VulkanEngine(TwoPrecisionEngine):
     def __init__(self, device: Device, discrete: bool = False, timeout: float = math.inf) -> None:
+        super().__init__()
         self.device = device
         self.timeout = timeout  # for each tile, in seconds
         self._index = int(device.id.partition(":")[2])
         self._discrete = discrete
         self._next_key = itertools.count()
-        self._half: WeakKeyDictionary[Network, bool] = WeakKeyDictionary()
         self._start()
 
     def close(self) -> None:
         self._child.close()
 
     def tile_side(self, network: Network) -> int:
-        return tile_side(network, self._budget, self._discrete)
+        return gpu_tile_side(network, self._budget, self._discrete)
 
-    def run(self, network: Network, tile: np.ndarray, level: float, subpixel: str) -> np.ndarray:
-        if tile.dtype == np.uint8 and self.suits_half_precision(network):
-            try:
-                return self._run(network, tile, level, subpixel, half=True)
-            except WrongResult:
-                pass  # this tile overflows float16; a fault of the device will show again
-        return self._run(network, tile, level, subpixel, half=False)
-
-    def suits_half_precision(self, network: Network) -> bool:
-        """Whether float16 is as good as float32 for this network here, measured once."""
-
-        def trial(tile: np.ndarray, half: bool) -> np.ndarray:
-            if half:
-                self._call(vulkan_worker.unload)  # a large model may not fit in both precisions
-            return self._run(network, tile, 0, "deconv", half)
-
-        if os.environ.get("NEURAL_ENLARGE_PRECISION") == "float32":
-            return False
-        if network not in self._half:
-            self._half[network] = half_is_as_good(network, trial)
-        return self._half[network]
+    def _unload(self) -> None:
+        self._call(vulkan_worker.unload)
 
     def _start(self) -> None:
         self._child = Child()

@@ -92,7 +92,7 @@ def _load(
 def _finish(network: Network, result: np.ndarray, source: np.ndarray, kind: np.dtype) -> np.ndarray:
     """Add the input and round, both in float32, and turn planes into pixels."""
     scale = network.scale
-    if network.border == "extend" and (reach := network.reach):
+    if reach := network.lost_border:
         source = source[:, reach:-reach, reach:-reach]
     _, height, width = source.shape
     if result.shape != (3, height * scale, width * scale):

@@ -52,8 +52,8 @@ class AlphaPass(NetworkPass):
     """Where alpha is constant it stays so, whatever texture the network would invent."""
 
     def compute(self, tile: Box) -> np.ndarray:
-        scale = self.network.scale
-        alpha = self.source.read_around(Box(*(edge // scale for edge in tile)).grown(2))
+        scale = self.runner.network.scale
+        alpha = self.source.read_around(self.source_of(tile).grown(2))
         constant = _constant_around(alpha)
         repeated = alpha[2:-2, 2:-2].repeat(scale, 1).repeat(scale, 0)
         if constant.all():

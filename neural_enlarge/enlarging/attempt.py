@@ -1,12 +1,15 @@
-"""One attempt at a picture's frames, on one engine."""
+"""One attempt at some frames, on one engine."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 from neural_enlarge.engines.engine import Engine, WrongResult
-from neural_enlarge.enlarging.frames import Pass, enlarge_frame
+from neural_enlarge.enlarging.frames import LargerFrame
+from neural_enlarge.enlarging.network_pass import Runner
+from neural_enlarge.enlarging.packing import run_packed
 from neural_enlarge.enlarging.passes import networks_for, pass_inputs
 from neural_enlarge.enlarging.sizing import target_size
 from neural_enlarge.enlarging.surfaces import Box
@@ -17,45 +20,56 @@ from neural_enlarge.settings import Settings
 OnTile = Callable[[float], None]
 
 SMALLEST_TILE = 32
+_FRAMES_PACKED_AT_ONCE = 128
+
+
+class Part(NamedTuple):
+    frame: np.ndarray
+    damage: float
+    box: Box | None = None  # of the result; None for all of it
 
 
 class Attempt:
     def __init__(
-        self,
-        engine: Engine,
-        settings: Settings,
-        damage: float,
-        halvings: int,
-        on_tile: OnTile | None,
+        self, engine: Engine, settings: Settings, halvings: int, on_tile: OnTile | None
     ) -> None:
         self._engine = engine
         self._settings = settings
-        self._level = damage if settings.denoise == "auto" else float(settings.denoise)
         self._halvings = halvings
         self._on_tile = on_tile
+        self._runners: dict[tuple[Network, float], Runner] = {}
         self._pixels_done = self._pixels_in_all = 0
         self.tile_side = 0  # of the latest tile
 
-    def run(self, parts: Sequence[tuple[np.ndarray, Box | None]]) -> tuple[np.ndarray, ...]:
-        plans = [networks_for(size_of(frame), self._settings) for frame, _ in parts]
-        for (frame, _), networks in zip(parts, plans, strict=True):
-            areas = (width * height for _, (width, height) in pass_inputs(size_of(frame), networks))
-            self._pixels_in_all += sum(areas) * (1 + has_alpha(frame))
-        return tuple(self._frame(*part, plan) for part, plan in zip(parts, plans, strict=True))
+    def run(self, parts: Sequence[Part]) -> list[np.ndarray]:
+        waiting = [(self._larger(part), part.box) for part in parts]
+        results = []
+        while waiting:  # a frame that is done is let go, with the tiles that it keeps
+            if len(results) % _FRAMES_PACKED_AT_ONCE == 0:
+                ahead = waiting[:_FRAMES_PACKED_AT_ONCE]
+                run_packed([each for larger, _ in ahead for each in larger.first_passes])
+                del ahead
+            larger, box = waiting.pop(0)
+            results.append(larger.read(larger.box.overlap(box) if box else larger.box))
+        return results
 
-    def _frame(self, frame: np.ndarray, box: Box | None, networks: list[Network]) -> np.ndarray:
-        size = target_size(size_of(frame), self._settings)
-        whole = Box(0, 0, *size)
-        box = whole.overlap(box or whole)
-        if not networks:
-            return frame[box.within(whole)]
-        passes = []
-        for network in networks:
+    def _larger(self, part: Part) -> LargerFrame:
+        settings, size = self._settings, size_of(part.frame)
+        networks = networks_for(size, settings)
+        areas = (width * height for _, (width, height) in pass_inputs(size, networks))
+        self._pixels_in_all += sum(areas) * (1 + has_alpha(part.frame))
+        level = part.damage if settings.denoise == "auto" else float(settings.denoise)
+        # Only the first pass over the colour denoises: the others get a clean picture.
+        clean = [self._runner(network, 0.0) for network in networks]
+        colour = [self._runner(network, level) for network in networks[:1]] + clean[1:]
+        return LargerFrame(part.frame, target_size(size, settings), colour, clean, settings)
+
+    def _runner(self, network: Network, level: float) -> Runner:
+        if (network, level) not in self._runners:
             side = max(self._engine.tile_side(network) >> self._halvings, SMALLEST_TILE)
-            run = partial(self._tile, network, side)
-            level = 0.0 if passes else self._level  # later passes get a clean picture
-            passes.append(Pass(network, partial(run, level), partial(run, 0.0), side))
-        return enlarge_frame(frame, size, box, passes, self._settings)
+            run = partial(self._tile, network, side, level)
+            self._runners[network, level] = Runner(network, side, run)
+        return self._runners[network, level]
 
     def _tile(self, network: Network, side: int, level: float, tile: np.ndarray) -> np.ndarray:
         if self._on_tile:
@@ -73,7 +87,7 @@ def _is_blank(result: np.ndarray, tile: np.ndarray, network: Network) -> bool:
     value = result.flat[0]
     if (result[::7, ::7] != value).any() or (result != value).any():
         return False
-    if network.border == "extend" and network.reach:
-        tile = tile[network.reach : -network.reach, network.reach : -network.reach]
+    if lost := network.lost_border:
+        tile = tile[lost:-lost, lost:-lost]
     white = 255 if tile.dtype == np.uint8 else 1
     return bool(np.abs(tile - float(value)).max() > white / 16)

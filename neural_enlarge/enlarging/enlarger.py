@@ -1,21 +1,22 @@
 """Enlarges pictures on the chosen device, and gets past that device's failures."""
 
+import operator
 import time
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 
 from neural_enlarge.engines.devices import open_engine
 from neural_enlarge.engines.engine import Device, Engine, OutOfMemory, WrongResult
-from neural_enlarge.enlarging.attempt import SMALLEST_TILE, Attempt, OnTile
-from neural_enlarge.enlarging.network_pass import LONGEST_OVERLAP
+from neural_enlarge.enlarging.attempt import SMALLEST_TILE, Attempt, OnTile, Part
 from neural_enlarge.enlarging.passes import check_model, networks_for, pass_inputs
 from neural_enlarge.enlarging.sizing import KEPT_SIZE_NOTE, Size
 from neural_enlarge.enlarging.surfaces import Box
 from neural_enlarge.errors import PictureError
 from neural_enlarge.models.network import Network
-from neural_enlarge.pictures.picture import Picture, size_of
+from neural_enlarge.pictures.picture import Picture
 from neural_enlarge.settings import Settings
 
 _TRIAL_MULTIPLY_ADDS = 2**31
@@ -41,12 +42,21 @@ class Enlarger:
     def enlarge(
         self, picture: Picture, settings: Settings, on_tile: OnTile | None = None
     ) -> Picture:
-        sizes = [size_of(frame) for frame in picture.frames]
-        if not any(networks_for(size, settings) for size in sizes):
-            return replace(picture, notes=(*picture.notes, KEPT_SIZE_NOTE))
-        parts = [(frame, None) for frame in picture.frames]
-        frames, notes = self._enlarge(parts, picture.damage, settings, on_tile)
-        return replace(picture, frames=frames, notes=(*picture.notes, *notes))
+        return self.enlarge_many([picture], settings, on_tile)[0]
+
+    def enlarge_many(
+        self, pictures: Sequence[Picture], settings: Settings, on_tile: OnTile | None = None
+    ) -> list[Picture]:
+        """As `enlarge` for each, and much quicker for small ones, which share tiles."""
+        parts = [Part(frame, picture.damage) for picture in pictures for frame in picture.frames]
+        frames, notes = self._enlarge(parts, settings, on_tile)
+        supply, results = iter(frames), []
+        for picture in pictures:
+            larger = tuple(islice(supply, len(picture.frames)))
+            is_kept = all(map(operator.is_, larger, picture.frames))
+            told = (KEPT_SIZE_NOTE,) if is_kept else notes
+            results.append(replace(picture, frames=larger, notes=picture.notes + told))
+        return results
 
     def region(
         self,
@@ -57,8 +67,8 @@ class Enlarger:
         on_tile: OnTile | None = None,
     ) -> np.ndarray:
         """The very pixels that `enlarge` gives in (left, top, right, bottom) of one frame."""
-        parts = [(picture.frames[frame], Box(*box))]
-        return self._enlarge(parts, picture.damage, settings, on_tile)[0][0]
+        parts = [Part(picture.frames[frame], picture.damage, Box(*box))]
+        return self._enlarge(parts, settings, on_tile)[0][0]
 
     def estimate_seconds(self, sizes: Iterable[Size], settings: Settings) -> float:
         """The network's time for frames of these sizes, from a trial on the device."""
@@ -66,7 +76,7 @@ class Enlarger:
         seconds = 0.0
         for size in sizes:
             for network, (width, height) in pass_inputs(size, networks_for(size, settings)):
-                side, overlap = engine.tile_side(network), min(network.reach, LONGEST_OVERLAP)
+                side, overlap = engine.tile_side(network), network.overlap
                 if network.border == "zeros":
                     width, height = (n + (n - 1) // side * 2 * overlap for n in (width, height))
                 seconds += width * height * self._trial(engine, network)
@@ -84,7 +94,7 @@ class Enlarger:
                 np.clip((_TRIAL_MULTIPLY_ADDS / (network.multiply_adds + 1)) ** 0.5, 48, 256)
             )
             side += -side % network.step
-            border = 2 * network.reach if network.border == "extend" else 0
+            border = 2 * network.lost_border
             tile = np.zeros((side + border, side + border, 3), np.uint8)
             engine.run(network, tile, 0, "deconv")
             started = time.perf_counter()
@@ -94,17 +104,16 @@ class Enlarger:
 
     def _enlarge(
         self,
-        parts: Sequence[tuple[np.ndarray, Box | None]],
-        damage: float,
+        parts: Sequence[Part],
         settings: Settings,
         on_tile: OnTile | None,
-    ) -> tuple[tuple[np.ndarray, ...], tuple[str, ...]]:
+    ) -> tuple[list[np.ndarray], tuple[str, ...]]:
         engine = self._engine(settings.device)
         notes: tuple[str, ...] = ()
         while True:
             key = engine.device.id, settings.model
             halvings = self._halvings.get(key, 0)
-            attempt = Attempt(engine, settings, damage, halvings, on_tile)
+            attempt = Attempt(engine, settings, halvings, on_tile)
             try:
                 return attempt.run(parts), notes
             except (OutOfMemory, WrongResult) as error:

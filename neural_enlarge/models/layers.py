@@ -86,7 +86,10 @@ class Unshuffle(Layer):
 
 @dataclass(frozen=True, eq=False)
 class Resize(Layer):
-    """Resizes by numerator / denominator, with half-pixel centres and no antialiasing."""
+    """Resizes by numerator / denominator without antialiasing.
+
+    As in ncnn, "nearest" counts from the corner and the others from pixel centres.
+    """
 
     numerator: int
     denominator: int

@@ -52,13 +52,16 @@ def check_cost(network: Network) -> None:
     require_at_most(MAX_NUMBERS_HELD, numbers_held(network), "values in memory a pixel")
 
 
-def numbers_held(network: Network) -> float:
-    """The most numbers that are alive at once while the layers run, for each input pixel."""
+def numbers_held(network: Network, scratch_copies: float = 0) -> float:
+    """The most numbers that are alive at once while the layers run, for each input pixel.
+
+    `scratch_copies` counts an engine's own copies of a layer's input or output.
+    """
     sizes = [float(value.channels * value.scale**2) for value in network.values]
     last_reader = {i: n for n, layer in enumerate(network.layers, 1) for i in layer.inputs}
     held = most = sizes[0]
     for number, layer in enumerate(network.layers, 1):
         held += sizes[number]
-        most = max(most, held)
+        most = max(most, held + scratch_copies * max(sizes[number], sizes[layer.inputs[0]]))
         held -= sum(sizes[index] for index in set(layer.inputs) if last_reader[index] == number)
     return most

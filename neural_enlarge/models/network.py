@@ -11,6 +11,9 @@ import numpy as np
 from neural_enlarge.errors import ModelError
 from neural_enlarge.models import layers as L
 
+# ESRGAN looks 350 pixels far, but what lies beyond this changes its result too little to see.
+LONGEST_OVERLAP = 40
+
 
 @dataclass(frozen=True)
 class Value:
@@ -64,8 +67,21 @@ class Network:
 
     @cached_property
     def reach(self) -> int:
-        """The radius of the receptive field in input pixels: the overlap that tiles need."""
+        """The radius of the receptive field in input pixels."""
         return math.ceil(self.values[-1].reach)
+
+    @cached_property
+    def overlap(self) -> int:
+        """How far a tile's window passes the tile on each side."""
+        if self.border == "extend":
+            return self.reach
+        overlap = min(self.reach, LONGEST_OVERLAP)
+        return overlap + -overlap % self.step
+
+    @cached_property
+    def lost_border(self) -> int:
+        """The input pixels on each side of a window that its result leaves out."""
+        return self.reach if self.border == "extend" else 0
 
     @cached_property
     def step(self) -> int:

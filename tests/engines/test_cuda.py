@@ -46,9 +46,31 @@ def test_a_card_that_tensorflow_lacks_is_not_replaced_by_the_processor():
         tensorflow_engine.TensorFlowEngine(Device("cuda:99", "a card"))
 
 
-def test_exhausted_memory_asks_for_a_smaller_tile(monkeypatch):
+def test_a_card_keeps_the_drivers_number_when_tensorflow_leaves_out_another(monkeypatch):
+    only_second = [tf.config.PhysicalDevice("/physical_device:GPU:1", "GPU")]
+    monkeypatch.setattr(tf.config, "get_visible_devices", lambda kind: only_second)
+    assert tensorflow_engine.device_name(Device("cuda:1", "a card")) == "/GPU:0"
+
+
+def test_a_cards_padded_float16_tiles_give_the_processors_picture(monkeypatch):
+    expected = open_engine("cpu").run(NETWORKS["bundled 2x"], chart(50), 0, "deconv")
+    monkeypatch.setattr(tensorflow_engine, "device_name", lambda _: "/CPU:0")
+    card = tensorflow_engine.TensorFlowEngine(Device("cuda:0", "a card"))
+    result = card.run(NETWORKS["bundled 2x"], chart(50), 0, "deconv")
+    assert result.shape == expected.shape
+    assert abs(result - expected.astype(float)).mean() < 0.5
+
+
+@pytest.mark.parametrize(
+    "error",
+    [
+        tf.errors.ResourceExhaustedError(None, None, "OOM when allocating tensor"),
+        tf.errors.NotFoundError(None, None, "No algorithm worked!  Error messages: ..."),
+    ],
+)
+def test_exhausted_memory_asks_for_a_smaller_tile(monkeypatch, error):
     def exhausted(*_):
-        raise tf.errors.ResourceExhaustedError(None, None, "OOM when allocating tensor")
+        raise error
 
     monkeypatch.setattr(tensorflow_engine, "run_network", exhausted)
     with pytest.raises(OutOfMemory):

@@ -9,8 +9,9 @@ import pytest
 from neural_enlarge.engines.devices import open_engine
 from neural_enlarge.engines.engine import OutOfMemory, WrongResult
 from neural_enlarge.engines.probe import chart, prove
-from neural_enlarge.engines.vulkan_tiles import peak_values_per_pixel, tile_side
+from neural_enlarge.engines.tile_size import GPU_SCRATCH_COPIES, gpu_tile_side
 from neural_enlarge.models import layers as L
+from neural_enlarge.models.limits import numbers_held
 from neural_enlarge.models.network import Network
 from tests.engines import fake_drivers
 from tests.engines.networks import NETWORKS, conv, numbers, through_large_values
@@ -71,7 +72,9 @@ def test_a_driver_failure_never_passes_for_a_picture(monkeypatch, card, error):
 def test_tiles_shrink_with_memory_and_with_the_speed_of_the_gpu():
     layers = conv(0, 3, 64), *(conv(n, 64, 64) for n in range(1, 60)), conv(60, 64, 3)
     network = Network(layers, "zeros")
-    sides = [tile_side(network, megabytes << 20, discrete=True) for megabytes in (128, 512, 8192)]
+    sides = [
+        gpu_tile_side(network, megabytes << 20, discrete=True) for megabytes in (128, 512, 8192)
+    ]
     assert sides[0] < sides[1] < sides[2]
-    assert sides[1] ** 2 * 4 * peak_values_per_pixel(network) < 256 << 20
-    assert tile_side(network, 8 << 30, discrete=False) < sides[2]
+    assert sides[1] ** 2 * 4 * numbers_held(network, GPU_SCRATCH_COPIES) < 256 << 20
+    assert gpu_tile_side(network, 8 << 30, discrete=False) < sides[2]

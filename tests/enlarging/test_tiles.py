@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from neural_enlarge.engines.devices import open_engine
-from neural_enlarge.enlarging.network_pass import NetworkPass
+from neural_enlarge.enlarging.network_pass import NetworkPass, Runner
 from neural_enlarge.enlarging.surfaces import Box, Pixels
 from neural_enlarge.models import layers as L
 from neural_enlarge.models.library import load_model
@@ -52,7 +52,7 @@ def test_tiles_equal_the_whole_picture_in_plain_numpy(engine, name, width, heigh
     def run(tile):
         return engine.run(network, tile, 0.0, "deconv")
 
-    surface = NetworkPass(Pixels(pixels * np.uint16(257), wraps=False), network, run, side)
+    surface = NetworkPass(Pixels(pixels * np.uint16(257), wraps=False), Runner(network, side, run))
     assert difference(surface.read(surface.box), expected[surface.box.within(surface.box)]) < 128
 
 
@@ -62,9 +62,8 @@ def test_the_tile_size_changes_no_8_bit_level_by_more_than_one(engine, model):
 
     def enlarged(side):
         source = Pixels(frame(150, 100), wraps=False)
-        surface = NetworkPass(
-            source, network, lambda t: engine.run(network, t, 0.5, "deconv"), side
-        )
+        runner = Runner(network, side, lambda tile: engine.run(network, tile, 0.5, "deconv"))
+        surface = NetworkPass(source, runner)
         return surface.read(surface.box)
 
     assert difference(enlarged(32), enlarged(1000)) <= 1
@@ -99,3 +98,22 @@ def test_both_sub_pixel_paths_give_identical_pixels(bigger, scale):
     pixels = frame(50, 23, 4)
     shifted = bigger(pixels, scale=scale, subpixel="phase-shift")
     np.testing.assert_array_equal(shifted, bigger(pixels, scale=scale))
+
+
+@pytest.mark.parametrize("options", [{}, {"scale": 5, "seamless": True}], ids=str)
+def test_small_pictures_that_share_tiles_come_out_as_they_do_alone(enlarger, options):
+    random = np.random.default_rng(0)
+    pictures = [
+        Picture((frame(*random.integers(1, 175, 2), 1 + n % 4, dtype),), damage=n % 3 // 2)
+        for n, dtype in enumerate([np.uint8] * 24 + [np.uint16] * 3)
+    ]
+    chosen = Settings(model="fast", **options)
+    for picture, packed in zip(pictures, enlarger.enlarge_many(pictures, chosen), strict=True):
+        alone = enlarger.enlarge(picture, chosen).frames[0]
+        assert difference(packed.frames[0], alone) <= (alone.dtype == np.uint16)
+
+
+def test_small_pictures_share_tiles(enlarger):
+    tiles = []
+    enlarger.enlarge_many([Picture((frame(32, 32),))] * 30, Settings(model="fast"), tiles.append)
+    assert len(tiles) == 2

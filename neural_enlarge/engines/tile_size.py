@@ -1,0 +1,32 @@
+"""The tile size for a device, from its memory and the network's needs."""
+
+import math
+from functools import lru_cache
+
+from neural_enlarge.models.limits import numbers_held
+from neural_enlarge.models.network import Network
+
+_SIDES = (512, 384, 256, 192, 128, 96, 64, 32)
+# Winograd convolution keeps transformed copies of its input and output.
+GPU_SCRATCH_COPIES = 4.5
+# A tile should take well under the two seconds after which Windows resets a busy GPU.
+_MULTIPLY_ADDS = {"discrete": 2**40, "integrated": 2**37}
+
+
+def gpu_tile_side(network: Network, memory_bytes: int, discrete: bool) -> int:
+    """The largest side that needs at most half of the memory in float32, and not too much time."""
+    multiply_adds = _MULTIPLY_ADDS["discrete" if discrete else "integrated"]
+    return _largest_side(network, memory_bytes // 2, GPU_SCRATCH_COPIES, multiply_adds)
+
+
+def processor_tile_side(network: Network) -> int:
+    """With a narrow overlap, sides over 384 gain nothing and make a preview wait longer."""
+    side = _largest_side(network, 2**30, 0, 2**40)
+    return min(side, 384) if network.border == "extend" else side
+
+
+@lru_cache(maxsize=16)
+def _largest_side(network: Network, memory_bytes: int, scratch: float, multiply_adds: int) -> int:
+    by_memory = math.sqrt(memory_bytes / (4 * numbers_held(network, scratch))) - 2 * network.overlap
+    by_time = math.sqrt(multiply_adds / (network.multiply_adds + 1))
+    return next((side for side in _SIDES if side <= min(by_memory, by_time)), _SIDES[-1])

@@ -1,0 +1,54 @@
+"""Small pictures side by side in one tile, which costs far less than a call for each."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from neural_enlarge.enlarging.network_pass import SHAPE_STEP, NetworkPass, Runner
+
+LARGEST_PACKED_SIDE = 160
+_SHELF_WIDTH = 1024
+_WIDTH_STEP = 256
+
+
+def run_packed(passes: Iterable[NetworkPass]) -> None:
+    """Give the small ones among these passes their results ahead of time."""
+    groups: dict[tuple[Runner, np.dtype], list[NetworkPass]] = defaultdict(list)
+    for each in passes:
+        # With zero padding in every layer, a picture must end where the tile does.
+        fits = each.runner.network.border == "extend" and each.runner.tile_side >= _WIDTH_STEP
+        if fits and max(each.source.size) <= LARGEST_PACKED_SIDE:
+            groups[each.runner, each.dtype].append(each)
+    for (runner, _), group in groups.items():
+        if len(group) > 1:
+            for shelf in _shelves(group, 2 * runner.network.reach):
+                _run_shelf(shelf, runner)
+
+
+def _shelves(group: list[NetworkPass], gap: int) -> Iterator[list[NetworkPass]]:
+    """Rows of similar height."""
+    shelf: list[NetworkPass] = []
+    width = 0
+    for each in sorted(group, key=lambda each: -each.source.box.height):
+        if width + each.source.box.width > _SHELF_WIDTH:
+            yield shelf
+            shelf, width = [], 0
+        shelf.append(each)
+        width += each.source.box.width + gap
+    yield shelf
+
+
+def _run_shelf(shelf: list[NetworkPass], runner: Runner) -> None:
+    reach, scale = runner.network.reach, runner.network.scale
+    windows = [each.source.read_around(each.source.box.grown(reach)) for each in shelf]
+    lefts = np.cumsum([0] + [window.shape[1] for window in windows]).tolist()
+    height, width = windows[0].shape[0], lefts[-1]
+    height += (2 * reach - height) % SHAPE_STEP
+    width += (2 * reach - width) % _WIDTH_STEP
+    tile = np.zeros((height, width, 3), shelf[0].dtype)
+    for window, left in zip(windows, lefts, strict=False):
+        tile[: window.shape[0], left : left + window.shape[1]] = window
+    result = runner(tile)
+    for each, left in zip(shelf, lefts, strict=False):
+        each.whole_result = result[: each.box.height, left * scale :][:, : each.box.width]
