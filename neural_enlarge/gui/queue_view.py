@@ -60,9 +60,11 @@ class QueueView(QTableView):
 
     @property
     def selected(self) -> list[Item]:
+        """With nothing selected, the picture in the viewer."""
         spans = self.selectionModel().selection().toList()
         rows = {row for span in spans for row in range(span.top(), span.bottom() + 1)}
-        return [self.queue.items[row] for row in sorted(rows)]
+        chosen = [self.queue.items[row] for row in sorted(rows)]
+        return chosen or ([self.current] if self.current else [])
 
     def select(self, row: int) -> None:
         index = self.queue.index(min(row, len(self.queue.items) - 1))
