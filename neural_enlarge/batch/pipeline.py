@@ -5,6 +5,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import islice, takewhile
 from pathlib import Path
 from queue import Empty, SimpleQueue
 
@@ -15,6 +16,8 @@ from neural_enlarge.batch.publishing import Publisher
 from neural_enlarge.batch.saving import save
 from neural_enlarge.batch.task import Task
 from neural_enlarge.batch.workers import Workers
+from neural_enlarge.enlarging.sizing import LARGEST_PACKED_SIDE
+from neural_enlarge.models.library import BUNDLED
 from neural_enlarge.pictures.reading import read_picture
 from neural_enlarge.pictures.writing import drop_extra_frames
 from neural_enlarge.settings import Settings
@@ -25,7 +28,11 @@ WRITE_BYTES = 512 * 2**20
 READ_AHEAD = 8
 WRITE_BEHIND = 32
 # For an icon, handing work to another thread costs more than the work.
-TINY_BYTES = 2**16
+TINY_BYTES = 2**17
+# Icons go through the network together, where there are enough of them to gain by it.
+FEWEST_TOGETHER = 16
+MOST_TOGETHER = 96
+ICON_RESULT_PIXELS = (4 * LARGEST_PACKED_SIDE) ** 2
 
 
 class Stopped(BaseException):
@@ -42,6 +49,7 @@ class Unreadable(Exception):
 
 
 Outcome = Result | BaseException
+Job = Callable[[Task], Result | None]
 
 
 class Pipeline:
@@ -86,22 +94,26 @@ class Pipeline:
             self.release(task)
         return waiting + reading
 
-    def take(self) -> Task | None:
-        """The next task, once it is read and there is room for its result."""
-        if not self._reading or (task := self._reading[0]) not in self._read:
-            return None
-        is_full = self._write_bytes + task.result_bytes > WRITE_BYTES
-        if self._writing and (is_full or len(self._writing) >= WRITE_BEHIND):
-            return None
-        self._read.remove(self._reading.popleft())
-        return task
+    def take(self) -> list[Task]:
+        """The next task, or many icons, once they are read and there is room for their results."""
+        if not self._reading or (first := self._reading[0]) not in self._read:
+            return []
+        tasks = list(takewhile(self._is_ready_icon, islice(self._reading, MOST_TOGETHER)))
+        if len(tasks) < FEWEST_TOGETHER:
+            tasks = [first]
+        is_full = self._write_bytes + sum(task.result_bytes for task in tasks) > WRITE_BYTES
+        if self._writing and (is_full or len(self._writing) >= max(WRITE_BEHIND, 2 * len(tasks))):
+            return []
+        for _ in tasks:
+            self._read.remove(self._reading.popleft())
+        return tasks
 
-    def write(self, task: Task) -> None:
-        self._writing.add(task)
-        self._write_bytes += task.result_bytes
-        job = partial(save, task, self._settings, self._planner, self._publisher, self._check)
-        self._start(self._writers, task, job)
-        self.release(task)
+    def write(self, tasks: list[Task]) -> None:
+        self._writing.update(tasks)
+        self._write_bytes += sum(task.result_bytes for task in tasks)
+        self._start(self._writers, tasks, self._save, sum(task.result_bytes for task in tasks))
+        for task in tasks:
+            self.release(task)
 
     def release(self, task: Task) -> None:
         """The task's source is not in memory any more."""
@@ -150,31 +162,48 @@ class Pipeline:
         return [(task, outcome) for task, outcome in ended if isinstance(outcome, Result)]
 
     def _read_ahead(self) -> None:
-        while self._waiting and len(self._reading) < READ_AHEAD:
+        while self._waiting:
+            if len(self._reading) >= (
+                MOST_TOGETHER if self._is_icon(self._waiting[0]) else READ_AHEAD
+            ):
+                return
             size = self._waiting[0].source_bytes
             if self._read_bytes and self._read_bytes + size > READ_BYTES:
                 return
             self._reading.append(task := self._waiting.popleft())
             self._read_bytes += size
-            self._start(self._readers, task, partial(self._load, task))
+            self._start(self._readers, [task], self._load, size)
 
     def _check(self) -> None:
         if self._stopped:
             raise Stopped
 
-    def _start(self, workers: Workers, task: Task, job: Callable[[], Result | None]) -> None:
-        if task.source_bytes + task.result_bytes < TINY_BYTES:
-            self._run(task, job)
-        else:
-            workers.submit(partial(self._run, task, job))
+    def _is_icon(self, task: Task) -> bool:
+        """Other people's models cannot share a tile, and are too slow to wait for in a group."""
+        is_small = len(task.sizes) == 1 and max(task.header.size) <= LARGEST_PACKED_SIDE
+        is_quick = self._settings.model in BUNDLED and task.pixels <= ICON_RESULT_PIXELS
+        return is_small and is_quick and not task.copies
 
-    def _run(self, task: Task, job: Callable[[], Result | None]) -> None:
-        try:
-            self._check()
-            self._inbox.put((task, job()))
-        except BaseException as error:
-            task.picture = None
-            self._inbox.put((task, error))
+    def _is_ready_icon(self, task: Task) -> bool:
+        return task in self._read and self._is_icon(task)
+
+    def _start(self, workers: Workers, tasks: list[Task], job: Job, size: int) -> None:
+        if size < TINY_BYTES:
+            self._run(tasks, job)
+        else:
+            workers.submit(partial(self._run, tasks, job))
+
+    def _run(self, tasks: list[Task], job: Job) -> None:
+        for task in tasks:
+            try:
+                self._check()
+                self._inbox.put((task, job(task)))
+            except BaseException as error:
+                task.picture = None
+                self._inbox.put((task, error))
+
+    def _save(self, task: Task) -> Result:
+        return save(task, self._settings, self._planner, self._publisher, self._check)
 
     def _load(self, task: Task) -> Result | None:
         began = time.perf_counter()

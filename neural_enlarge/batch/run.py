@@ -181,11 +181,12 @@ class Batch(Controls):
         self._on_event(Started(device, len(tasks), seconds))
         self._tick()
 
-    def _enlarge(self, task: Task) -> None:
-        if task.picture is None or self._enlarger is None:
-            self._pipeline.write(task)
+    def _enlarge(self, tasks: list[Task]) -> None:
+        pictures = [task.picture for task in tasks if task.picture]
+        if not pictures or self._enlarger is None:
+            self._pipeline.write(tasks)
             return
-        settings, waited = self.settings, 0.0
+        settings, waited, pixels = self.settings, 0.0, sum(task.pixels for task in tasks)
 
         def on_tile(fraction: float) -> None:
             nonlocal waited
@@ -193,21 +194,27 @@ class Batch(Controls):
             self._tick()
             waited += time.perf_counter() - interrupted
 
-        self._meter.begin(task.source.path, task.pixels)
+        self._meter.begin(tasks[0].source.path, pixels)
         began = time.perf_counter()
         try:
-            task.picture = self._enlarger.enlarge(task.picture, settings, on_tile)
+            pictures = self._enlarger.enlarge_many(pictures, settings, on_tile)
         except Exception as error:
-            task.picture = None
+            if len(tasks) > 1:  # only the one at fault may fail
+                for task in tasks:
+                    self._enlarge([task])
+                return
+            tasks[0].picture = None
             self._meter.end(succeeded=False)
-            self._pipeline.release(task)
-            self._end(task.failed(error))
+            self._pipeline.release(tasks[0])
+            self._end(tasks[0].failed(error))
         else:
-            task.network_seconds = time.perf_counter() - began - waited
-            task.seconds += task.network_seconds
-            task.subpixel = settings.subpixel
+            seconds = time.perf_counter() - began - waited
+            for task in tasks:
+                task.picture, task.subpixel = pictures.pop(0), settings.subpixel
+                task.network_seconds = seconds * task.pixels / pixels
+                task.seconds += task.network_seconds
             self._meter.end(succeeded=True)
-            self._pipeline.write(task)
+            self._pipeline.write(tasks)
 
     def _tick(self, wait: bool = False) -> None:
         """Take in the news, serve the front, and stay here while paused."""

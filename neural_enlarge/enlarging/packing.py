@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from neural_enlarge.enlarging.network_pass import SHAPE_STEP, NetworkPass, Runner
+from neural_enlarge.enlarging.sizing import LARGEST_PACKED_SIDE
 
-LARGEST_PACKED_SIDE = 160
 _SHELF_WIDTH = 1024
 _WIDTH_STEP = 256
 

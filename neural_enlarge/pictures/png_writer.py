@@ -20,6 +20,7 @@ _LEVEL = 2
 _SLICE_BYTES = 12_000
 _ICON_BYTES = 1 << 14
 _STRIPS_PER_TRIAL = 32
+_LEAST_TRIAL_BYTES = 1 << 18  # on less, a trial costs more than the writing; Up mostly wins
 
 
 def write(output: Output, file: BinaryIO) -> None:
@@ -81,7 +82,9 @@ def _compressed_icon(rows: np.ndarray, above: np.ndarray, step: int) -> bytes:
 
 def _best_filter(band: np.ndarray, step: int) -> int:
     """The filter under which a few thin slices of the band compress best."""
-    height = max(2, min(len(band) // 8, _SLICE_BYTES // band[0].nbytes))
+    if band.nbytes < _LEAST_TRIAL_BYTES:
+        return _UP
+    height = max(2, min(len(band) // 128, _SLICE_BYTES // band[0].nbytes))
     slices = [_bytes_of(band[len(band) * part // 8 :][: height + 1]) for part in range(8)]
 
     def size(kind: int) -> int:

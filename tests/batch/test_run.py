@@ -211,15 +211,15 @@ def test_a_missing_device_stops_the_batch():
 
 def test_a_result_past_the_budget_is_freed_before_the_next_is_made(monkeypatch):
     monkeypatch.setattr(pipeline, "WRITE_BYTES", 100)
-    enlarge, results, alive = ENLARGER.enlarge, [], []
+    enlarge, results, alive = ENLARGER.enlarge_many, [], []
 
     def counting(*arguments):
         alive.append(sum(result() is not None for result in results))
         enlarged = enlarge(*arguments)
-        results.append(weakref.ref(enlarged.frames[0]))
+        results.append(weakref.ref(enlarged[0].frames[0]))
         return enlarged
 
-    monkeypatch.setattr(ENLARGER, "enlarge", counting)
+    monkeypatch.setattr(ENLARGER, "enlarge_many", counting)
     folder_of(4)
     gc.disable()
     try:
@@ -239,3 +239,23 @@ def test_the_computer_is_kept_awake_only_while_working(monkeypatch, capfd):
     requests = [wakepy.modecount() for _ in batch("in")]
     assert (requests[0], wakepy.modecount()) == (1, 0)
     assert capfd.readouterr() == ("", "")
+
+
+@pytest.mark.parametrize("spoiled", [False, True])
+def test_icons_that_go_through_together_are_as_alone_and_fail_alone(monkeypatch, spoiled):
+    monkeypatch.setattr(pipeline, "TINY_BYTES", 2**17)
+    sources = [picture(f"in/{number:03}.png", (8 + number, 9)) for number in range(40)]
+    enlarge, groups = ENLARGER.enlarge_many, []
+
+    def counting(pictures, *arguments):
+        groups.append(len(pictures))
+        if spoiled and any(each.frames[0].shape[1] == 20 for each in pictures):
+            raise MemoryError
+        return enlarge(pictures, *arguments)
+
+    monkeypatch.setattr(ENLARGER, "enlarge_many", counting)
+    failed = [result.source for result in run("in") if result.status != "done"]
+    assert groups[0] == 40
+    assert failed == sources[12:13] * spoiled
+    run(sources[30])
+    assert Path("in/030_2x.png").read_bytes() == Path("in_2x/030.png").read_bytes()
