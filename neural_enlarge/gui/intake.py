@@ -1,7 +1,7 @@
 """Everything that comes in, whether dropped, pasted, chosen or named on the command line."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -44,7 +44,7 @@ class Intake(QObject):
         self._background = Background("intake", self)
         queue.removed.connect(self._delete_pasted)
 
-    def add_paths(self, paths: Sequence[Path], then: Callable[[], object] | None = None) -> None:
+    def add_paths(self, paths: Iterable[Path], then: Callable[[], object] | None = None) -> None:
         """With `then`, which is called after the search, it is no failure to find nothing."""
         roots = {item.source.root for item in self._queue.items}
         search = partial(self._search, paths, roots - {None}, self.output, then is not None)
@@ -54,10 +54,10 @@ class Intake(QObject):
         self._add([Item(Source(resource("sample.jpg"), pasted=True))])
 
     def add_data(self, data: QMimeData) -> None:
-        files = [Path(url.toLocalFile()) for url in data.urls() if url.isLocalFile()]
+        files = [url for url in data.urls() if url.isLocalFile()]
         encoded = next(filter(data.hasFormat, ENCODED), None)
         if files:
-            self.add_paths(files)
+            self.add_paths(Path(url.toLocalFile()) for url in files)
         elif encoded:
             contents = bytes(data.data(encoded).data())
             self._keep(ENCODED[encoded], lambda path: bool(path.write_bytes(contents)))
@@ -70,9 +70,9 @@ class Intake(QObject):
             self.failed.emit(tr("There is no picture to paste."))
 
     def _search(
-        self, paths: Sequence[Path], roots: set[Path | None], output: Path | None, quiet: bool
+        self, given: Iterable[Path], roots: set[Path | None], output: Path | None, quiet: bool
     ) -> None:
-        paths = [path.absolute() for path in paths]
+        paths = [path.absolute() for path in given]
         models = [path for path in paths if is_model_file(path) and path.is_file()]
         paths = [path for path in paths if path not in models]
         sources, found = scan(paths, output, nested=bool(roots - set(paths))), False

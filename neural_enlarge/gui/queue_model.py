@@ -68,7 +68,8 @@ class QueueModel(QAbstractListModel):
         self.items: list[Item] = []
         self.counts: Counter[str] = Counter()
         self.revision = 0  # rises with every change that is worth saving
-        self.working: tuple[Path | None, float] = None, 0.0
+        self.working: dict[Path, float] = {}  # how far each picture is that has been begun
+        self._unannounced: set[int] = set()
         self._rows: dict[Path, int] = {}
 
     def rowCount(self, parent: Index | None = None) -> int:
@@ -104,7 +105,7 @@ class QueueModel(QAbstractListModel):
             self.counts.update(item.status for item in new.values())
             self.revision += 1
             self.endInsertRows()
-        self._changed()
+        self._announce()
         self.edited.emit()
 
     def wait_again(self, items: Iterable[Item], again: bool = False) -> None:
@@ -112,18 +113,26 @@ class QueueModel(QAbstractListModel):
 
     def record(self, result: Result) -> None:
         """Views hear of it with the next `show_working`, so that a flood of results is cheap."""
+        self.working.pop(result.source, None)
         if (row := self._rows.get(result.source)) is not None:
             item = self.items[row]
             if result.status != "skipped" or result.output != item.output:
                 self._put(row, Item(item.source, result))
 
-    def show_working(self, path: Path | None, fraction: float = 0.0) -> None:
-        self.working = path, fraction
-        self._changed()
+    def show_working(self, path: Path | None, fraction: float) -> None:
+        """Those begun earlier are through the network, and being written."""
+        before = self.working
+        self.working = dict.fromkeys(before, 1.0) | ({path: fraction} if path else {})
+        self._announce(key for key, value in self.working.items() if value != before.get(key))
+
+    def show_idle(self) -> None:
+        before, self.working = self.working, {}
+        self._announce(before)
 
     def remove(self, items: Collection[Item]) -> None:
         gone = {item.path for item in items}
         self.beginResetModel()
+        self._unannounced.clear()
         self.items = [item for item in self.items if item.path not in gone]
         self._rows = {item.path: row for row, item in enumerate(self.items)}
         self.counts = Counter(item.status for item in self.items)
@@ -137,7 +146,10 @@ class QueueModel(QAbstractListModel):
         self.counts[item.status] += 1
         self.revision += 1
         self.items[row] = item
+        self._unannounced.add(row)
 
-    def _changed(self) -> None:
-        if self.items:
-            self.dataChanged.emit(self.index(0), self.index(len(self.items) - 1))
+    def _announce(self, also: Iterable[Path] = ()) -> None:
+        rows = self._unannounced | {self._rows[path] for path in also if path in self._rows}
+        self._unannounced = set()
+        if rows:
+            self.dataChanged.emit(self.index(min(rows)), self.index(max(rows)))

@@ -97,7 +97,7 @@ class QueuePanel(QWidget):
             if path.exists():
                 action(path)
             else:
-                self.failed.emit(tr("{} has been moved or deleted.").format(path.name))
+                self.failed.emit(tr("The result {} has been moved or deleted.").format(path.name))
 
     def _enable(self) -> None:
         counts, selected = self._queue.counts, self.view.selected

@@ -150,8 +150,8 @@ class _Row(QStyledItemDelegate):
         return " → ".join(f"{each[0]}×{each[1]}" for each in (size, new_size) if each)
 
     def _paint_status(self, painter: QPainter, line: QRect, item: Item) -> None:
-        colours, (working, fraction) = theme.colours(), self._view.queue.working
-        if item.result is None and item.path == working:
+        colours, fraction = theme.colours(), self._view.queue.working.get(item.path)
+        if item.result is None and fraction is not None:
             bar = QRectF(line.x(), line.center().y() - 1, line.width(), 4)
             painter.setPen(Qt.PenStyle.NoPen)
             for colour, share in ((colours.line, 1), (colours.button, fraction)):

@@ -20,7 +20,10 @@ from neural_enlarge.pictures.picture import Header, Picture, Size, size_of
 from neural_enlarge.pictures.pillow_images import to_pillow
 from neural_enlarge.settings import Settings
 
-STRIP_PIXELS = 600_000  # of the source; a view of more than this fills in from the top
+# A large view fills in from the top, in strips. Each seam costs a row of tiles twice.
+STRIP_SOURCE_ROWS = 1024
+STRIP_PIXELS = 64_000_000
+SLICE_PIXELS = 2_000_000  # Pillow copies an array without letting other threads run
 BICUBIC_REACH = 3
 
 
@@ -63,16 +66,19 @@ def enlarged_patches(
     """Ever more of the view, in the very pixels that a batch saves. The last patch has its time."""
     (left, top, right, bottom), step = viewport.visible, viewport.step
     scale = viewport.picture[0] / picture.frames[0].shape[1]
-    rows = math.ceil(STRIP_PIXELS * scale**2 / (right - left) / step) * step
-    strips, seconds = [], 0.0
+    rows = math.ceil(min(STRIP_SOURCE_ROWS * scale, STRIP_PIXELS / (right - left)) / step) * step
+    slice_rows = math.ceil(SLICE_PIXELS / (right - left) / step) * step
+    slices, seconds = [], 0.0
     for start in range(top, bottom, rows):
         check()
         end, began = min(start + rows, bottom), time.perf_counter()
         strip = (left, start, right, end)
         pixels = enlarger.region(picture, settings, strip, on_tile=lambda _: check())
         seconds += time.perf_counter() - began
-        strips.append(np.atleast_3d(np.asarray(_eight_bit(pixels).reduce(step))))
-        image = _for_screen(_eight_bit(np.concatenate(strips)), picture)
+        for y in range(0, len(pixels), slice_rows):
+            small = _eight_bit(pixels[y : y + slice_rows]).reduce(step)
+            slices.append(np.atleast_3d(np.asarray(small)))
+        image = _for_screen(_eight_bit(np.concatenate(slices)), picture)
         yield Patch(image, (left, top, right, end), seconds if end == bottom else None)
 
 

@@ -210,7 +210,7 @@ class Runner(QObject):
         from neural_enlarge.batch.plan import ResultsInTheWay
 
         self._batch = None
-        self._queue.show_working(None)
+        self._queue.show_idle()
         if isinstance(error, ResultsInTheWay) and not run.stopped:
             self.results_in_the_way.emit(error.outputs)
         elif error and not run.stopped:

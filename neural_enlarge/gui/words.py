@@ -2,6 +2,7 @@
 
 import gettext
 import html
+import re
 
 from PySide6.QtCore import QLocale
 
@@ -70,4 +71,5 @@ def print_size(size: tuple[int, int], dpi: int, paper: str | None = None) -> str
 
 def sentence(text: str) -> str:
     """An error message, which starts in lower case for the terminal's sake, as a sentence."""
-    return text[:1].upper() + text[1:]
+    starts_with_a_name = re.match(r"\S*[^a-z\s,:]|[^:/\\]*\.\w+:", text)
+    return text if starts_with_a_name else text[:1].upper() + text[1:]

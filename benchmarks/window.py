@@ -1,0 +1,185 @@
+"""How soon the window is up, how long it ever keeps an event waiting, and a preview's delay.
+
+    python benchmarks/window.py [--small]
+
+Prints a Markdown table. It opens the real window, so it needs a display (`xvfb-run` will do).
+A timer asks to run every 2 ms, and a wait is the time between two of its runs.
+"""
+
+import argparse
+import itertools
+import math
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from PIL import Image
+from PySide6.QtCore import QEventLoop, QPointF, Qt, QTimer
+from PySide6.QtGui import QDragEnterEvent, QDropEvent
+
+from neural_enlarge.gui.app import Application, open_window
+from neural_enlarge.gui.results import as_files
+from neural_enlarge.gui.window import Window
+from neural_enlarge.locations import resource
+from neural_enlarge.settings import Settings
+
+PATIENCE_SECONDS = 600
+
+_UNTIL_FIRST_PAINT = """
+import os
+from neural_enlarge.gui import app, window
+window.Window.paintEvent = lambda *_: app.QTimer.singleShot(0, lambda: os._exit(0))
+app.main([])
+"""
+
+
+def longest_wait(action: Callable[[], object], until: Callable[[], object]) -> float:
+    loop, beats = QEventLoop(), [time.perf_counter()]
+
+    def beat() -> None:
+        beats.append(time.perf_counter())
+        if until() or beats[-1] - beats[0] > PATIENCE_SECONDS:
+            loop.quit()
+
+    timer = QTimer(interval=2, timerType=Qt.TimerType.PreciseTimer)
+    timer.timeout.connect(beat)
+    action()
+    timer.start()
+    loop.exec()
+    timer.stop()
+    if not until():
+        raise TimeoutError("the window never got there")
+    return max(later - earlier for earlier, later in itertools.pairwise(beats))
+
+
+def seconds_of(work: Callable[[], object]) -> float:
+    began = time.perf_counter()
+    work()
+    return time.perf_counter() - began
+
+
+def report(what: str, seconds: float, limit: float) -> None:
+    verdict = "yes" if seconds <= limit else "**no**"
+    print(f"| {what} | {seconds * 1000:,.0f} | {limit * 1000:,.0f} | {verdict} |", flush=True)
+
+
+def draw(folder: Path, count: int, size: tuple[int, int], extension: str) -> list[Path]:
+    folder.mkdir()
+    paths = [folder / f"{number:05}{extension}" for number in range(count)]
+    Image.open(resource("sample.jpg")).resize(size).save(paths[0])
+    contents = paths[0].read_bytes()
+    for path in paths[1:]:
+        path.write_bytes(contents)
+    return paths
+
+
+def drop(window: Window, paths: list[Path]) -> Callable[[], None]:
+    data, buttons, keys = as_files(paths), Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
+
+    def send() -> None:
+        for kind in (QDragEnterEvent, QDropEvent):
+            event = kind(QPointF(400, 300), Qt.DropAction.CopyAction, data, buttons, keys)
+            Application.sendEvent(window.windowHandle(), event)
+
+    return send
+
+
+def until_previewed(window: Window, action: Callable[[], object]) -> float:
+    previews: list[None] = []
+    connection = window.pane.preview.finished.connect(lambda: previews.append(None))
+    wait = longest_wait(action, lambda: previews)
+    window.pane.preview.disconnect(connection)
+    return wait
+
+
+def run_batch(window: Window) -> float:
+    wait = longest_wait(window.commands["start"].trigger, lambda: window.runner.run is None)
+    if window.queue.counts["done"] != len(window.queue.items):
+        raise RuntimeError(f"the batch did not finish: {window.queue.counts}")
+    return wait
+
+
+def measure_batches(window: Window, icons: list[Path], photos: list[Path]) -> None:
+    queue, clear = window.queue, window.commands["clear_queue"].trigger
+
+    def is_planned() -> bool:
+        return len(queue.items) == len(icons) and f"{len(icons):,}" in window.outlook.totals.text()
+
+    wait = longest_wait(drop(window, icons), is_planned)
+    report(f"Longest wait, dropping {len(icons):,} files", wait, 0.1)
+    report(f"Longest wait, enlarging those {len(icons):,} files", run_batch(window), 0.1)
+    report("Longest wait, clearing them", longest_wait(clear, lambda: not queue.items), 0.1)
+    until_previewed(window, drop(window, photos))
+    report(f"Longest wait, enlarging {len(photos)} photos of 3 MP", run_batch(window), 0.1)
+    flip = window.run_bar.subpixel.buttons
+    wait = until_previewed(window, flip["phase-shift"].click)
+    report("Longest wait, building a phase-shift graph", wait, 0.5)
+    flip["deconv"].click()
+    clear()
+
+
+def measure_panning(window: Window, photo: Path) -> None:
+    window.panel.load(Settings(scale=4))
+    viewer, steps = window.pane.viewer, []
+    wait = until_previewed(window, drop(window, [photo]))
+    megapixels = math.prod(viewer.viewport.picture) / 1e6
+    report(f"Longest wait, opening a {megapixels:.0f} MP result", wait, 0.1)
+
+    def drag() -> None:
+        steps.append(None)
+        if len(steps) % 30 < 20:  # with rests, in which previews arrive
+            viewer.pan(QPointF(-9, -5))
+
+    hand = QTimer(interval=16)
+    hand.timeout.connect(drag)
+    wait = longest_wait(hand.start, lambda: len(steps) >= 300)
+    hand.stop()
+    report("Longest wait, panning it at 100%", wait, 0.1)
+    report("Longest wait, fitting it in the view", until_previewed(window, viewer.fit), 0.1)
+    for scale in (4, 2):
+        window.panel.load(Settings(scale=scale))
+        until_previewed(window, lambda: viewer.zoom_to(1))
+        jumps = [lambda n=n: viewer.pan(QPointF(-70 * n, 40 * n)) for n in (1, -2, 3, -4, 5)]
+        times = [seconds_of(lambda j=jump: until_previewed(window, j)) for jump in jumps]
+        report(f"Preview after a move, {scale}x at 100% (median)", statistics.median(times), 0.3)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--small", action="store_true", help="a quick run on less")
+    small = parser.parse_args().small
+    with tempfile.TemporaryDirectory() as temporary:
+        folder = Path(temporary)
+        os.environ["NEURAL_ENLARGE_DATA"] = str(folder / "data")
+        icons = draw(folder / "icons", 500 if small else 10_000, (32, 32), ".png")
+        photos = draw(folder / "photos", 4 if small else 12, (2000, 1500), ".jpg")
+        [large] = draw(folder / "large", 1, (2000, 1500) if small else (4000, 3000), ".jpg")
+
+        print("| | ms | limit | met |\n|---|--:|--:|---|")
+        command = [sys.executable, "-c", _UNTIL_FIRST_PAINT]
+        starts = [seconds_of(lambda: subprocess.run(command, check=True)) for _ in range(5)]
+        report("From launch to the first paint (median)", statistics.median(starts), 1)
+        app, devices = Application(), []
+        window = open_window(app, [])
+        sys.excepthook = sys.__excepthook__
+        window.engine.device_opened.connect(devices.append)
+        try:
+            wait = longest_wait(lambda: None, lambda: devices)
+            report("Longest wait, importing TensorFlow", wait, 0.5)
+            measure_batches(window, icons, photos)
+            measure_panning(window, large)
+        finally:
+            window.close_without_asking()
+            window.wait_for_threads()
+        print(
+            f"\n{devices[0].name}, {os.cpu_count()} cores, a window of {window.size().toTuple()}."
+        )
+
+
+if __name__ == "__main__":
+    main()
