@@ -68,7 +68,8 @@ class Actions(dict[str, QAction]):
         super().__init__()
         for name, command in COMMANDS.items():
             action = self[name] = QAction(command.title, window)
-            action.setShortcuts([each for key in command.keys for each in _sequences(key)])
+            keys = {each.toString(): each for key in command.keys for each in _sequences(key)}
+            action.setShortcuts(list(keys.values()))  # one that is listed twice would not work
             action.setMenuRole(command.role)
             action.setIconVisibleInMenu(False)
             if command.icon:

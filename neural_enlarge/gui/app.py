@@ -1,5 +1,6 @@
 """Starts the window."""
 
+import argparse
 import signal
 import sys
 from collections.abc import Sequence
@@ -55,9 +56,11 @@ def open_window(app: Application, paths: Sequence[Path]) -> Window:
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Open the window with these files and folders queued, and return when it is closed."""
-    argv = sys.argv[1:] if argv is None else argv
+    parser = argparse.ArgumentParser("neural-enlarge-gui", description="Open the window.")
+    parser.add_argument("paths", nargs="*", type=Path, metavar="PATH", help="what to queue")
+    paths = parser.parse_args(argv).paths
     app = Application()
-    window = open_window(app, [Path(argument) for argument in argv])
+    window = open_window(app, paths)
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: QTimer.singleShot(0, window.close_without_asking))
     status = app.exec()

@@ -20,17 +20,24 @@ class Banner(QFrame):
         self.text = label(wrap=True)
         self.text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.text.setMinimumWidth(100)
+        self._mark = label()
         self._offer: Offer | None = None
         self.offer = button("", self._accept)
         close = named(QToolButton(), tr("Dismiss"))
         close.setIcon(theme.icon("close"))
         close.clicked.connect(self.hide)
-        layout = row(6, self.text, self.offer, close, margin=8)
+        layout = row(6, self._mark, self.text, self.offer, close, margin=8)
         layout.setStretchFactor(self.text, 1)
         self.setLayout(layout)
         self.hide()
 
+    def warn(self, text: str, offer: Offer | None = None) -> None:
+        self.tell(text, offer)
+        self._mark.setPixmap(theme.icon("failed", theme.colours().bad).pixmap(16))
+        self._mark.show()
+
     def tell(self, text: str, offer: Offer | None = None) -> None:
+        self._mark.hide()
         self._offer = offer
         self.text.setText(words.sentence(text))
         self.offer.setText(offer[0] if offer else "")

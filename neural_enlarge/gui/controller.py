@@ -64,8 +64,8 @@ class Controller(QObject):
         )
 
     def _connect_parts(self, w: Window) -> None:
-        for part in (w.intake, w.library, w.runner, w.queue_panel, w.pane.preview, self.autosave):
-            part.failed.connect(w.banner.tell)
+        for part in (w.intake, w.library, w.runner, w.queue_panel, self.autosave):
+            part.failed.connect(w.banner.warn)
         self.autosave.restored.connect(self._restore)
         w.intake.arrived.connect(self._show_arrival)
         w.intake.model_given.connect(w.library.add)
@@ -74,6 +74,7 @@ class Controller(QObject):
         w.queue_panel.shown_changed.connect(self._show_current)
         w.queue_panel.view.space_held.connect(w.pane.viewer.hold_original)
         w.queue_panel.run_requested.connect(self._start)
+        w.pane.preview.failed.connect(w.outlook.show_failure)
         w.panel.changed.connect(self._settings_edited)
         w.panel.model.browse_requested.connect(self._browse_models)
         w.run_bar.subpixel.chosen.connect(self._settings_edited)
@@ -81,7 +82,7 @@ class Controller(QObject):
         w.engine.device_opened.connect(w.run_bar.show_device)
         w.commands["stop"].triggered.connect(w.pane.preview.refresh)  # it may hold the engine
         w.runner.state_changed.connect(self._enable)
-        w.runner.noticed.connect(w.banner.tell)
+        w.runner.noticed.connect(w.banner.warn)
         w.runner.progressed.connect(w.run_bar.show_progress)
         w.runner.results_in_the_way.connect(
             partial(questions.about_results_in_the_way, w, w.runner)
@@ -107,14 +108,14 @@ class Controller(QObject):
         self._open_device()
         if state.damaged:
             text = tr("Part of the saved queue could not be read. The file is kept as {}.")
-            w.banner.tell(text.format(state.damaged[0]))
+            w.banner.warn(text.format(state.damaged[0]))
 
     def _open_device(self) -> None:
         w = self._window
 
         def failed(error: Exception) -> None:
             w.run_bar.device.setText(tr("No device"))
-            w.banner.tell(reason_for(error))
+            w.banner.warn(reason_for(error))
 
         w.engine.submit(
             partial(w.engine.open, Settings(device=self.settings.device)), failed=failed
@@ -126,7 +127,7 @@ class Controller(QObject):
             self.settings = w.panel.value(w.run_bar.subpixel.value)
         except SettingsError as error:
             self._are_settings_valid = False
-            w.outlook.show_error(str(error))
+            w.outlook.show_invalid(str(error))
         else:
             self._are_settings_valid = True
             w.intake.output = self.settings.output
@@ -195,7 +196,7 @@ class Controller(QObject):
         w.run_bar.show_summary(run, w.queue.counts["waiting"])
         self._look_ahead()
         if run.failures:
-            w.banner.tell(questions.failures_of(run), (tr("Retry"), w.commands["retry"].trigger))
+            w.banner.warn(questions.failures_of(run), (tr("Retry"), w.commands["retry"].trigger))
         elif run.last_output and not run.stopped:
             show = partial(results.show_in_folder, run.last_output)
             w.banner.tell(
@@ -209,7 +210,7 @@ class Controller(QObject):
         self._background.submit(
             clear_history,
             lambda _: w.banner.tell(tr("The history is cleared.")),
-            lambda error: w.banner.tell(reason_for(error)),
+            lambda error: w.banner.warn(reason_for(error)),
         )
 
     def _browse_models(self) -> None:

@@ -49,6 +49,7 @@ class Outlook(QFrame):
         self._one: _Forecast | None = None
         self._all: _Forecast | None = None
         self._seconds: float | None = None
+        self._invalid = ""  # what is wrong with the settings
         self._error = ""
         self._timer = QTimer(self, singleShot=True, interval=SETTLE_MS)
         self._timer.timeout.connect(self._plan_all)
@@ -56,6 +57,7 @@ class Outlook(QFrame):
 
     def set_job(self, settings: Settings, waiting: list[Source]) -> None:
         self._waiting, self._all, self._seconds, self._error = waiting, None, None, ""
+        self._invalid = ""
         self._timer.start()
         if settings != self._settings:
             self._settings = settings
@@ -63,7 +65,7 @@ class Outlook(QFrame):
         self._show()
 
     def set_current(self, source: Source | None) -> None:
-        self._current, settings = source, self._settings
+        self._current, self._error, settings = source, "", self._settings
 
         def check() -> None:
             if source is not self._current or settings is not self._settings:
@@ -71,13 +73,13 @@ class Outlook(QFrame):
 
         if source:
             work = partial(_forecast, [source], settings, check)
-            self._for_one.submit(work, self._one_planned, self._fail)
+            self._for_one.submit(work, self._one_planned, self.show_failure)
         else:
             self._show()
 
-    def show_error(self, text: str) -> None:
+    def show_invalid(self, text: str) -> None:
         self._timer.stop()
-        self._waiting, self._all, self._error = [], None, text
+        self._waiting, self._all, self._invalid = [], None, text
         self._show()
 
     def _one_planned(self, forecast: _Forecast) -> None:
@@ -95,7 +97,9 @@ class Outlook(QFrame):
             if waiting is self._waiting:
                 self._all = forecast
                 self._show()
-                self._engine.submit(partial(estimate, forecast.to_enlarge), timed, self._fail)
+                self._engine.submit(
+                    partial(estimate, forecast.to_enlarge), timed, self.show_failure
+                )
 
         def estimate(sizes: list[Size]) -> float:
             check()
@@ -107,9 +111,11 @@ class Outlook(QFrame):
                 self._show()
 
         if waiting:
-            self._for_all.submit(partial(_forecast, waiting, settings, check), planned, self._fail)
+            self._for_all.submit(
+                partial(_forecast, waiting, settings, check), planned, self.show_failure
+            )
 
-    def _fail(self, error: Exception) -> None:
+    def show_failure(self, error: Exception) -> None:
         self._error = reason_for(error)
         self._show()
 
@@ -117,10 +123,11 @@ class Outlook(QFrame):
         path = self._current.path if self._current else None
         forecasts = (each for each in (self._all, self._one) if each)
         outcome = next((each.outcomes[path] for each in forecasts if path in each.outcomes), "")
-        problem, about_one = self._error or (self._all and self._all.warning) or "", ["", "", ""]
+        error, about_one = self._invalid or self._error, ["", "", ""]
+        problem = error or (self._all and self._all.warning) or ""
         if isinstance(outcome, str):
             problem = problem or outcome
-        elif not self._error:
+        elif not error:
             (output, size), dpi = outcome, self._settings.output_dpi or DEFAULT_PRINT_DPI
             on_paper = words.print_size(size, dpi, self._settings.print)
             about_one = [words.pixels(size), on_paper, str(output)]

@@ -42,7 +42,7 @@ class _Loaded:
 
 class Preview(QObject):
     finished = Signal()  # a side has all its pixels
-    failed = Signal(str)
+    failed = Signal(object)
 
     def __init__(self, viewer: Viewer, engine: EngineThread) -> None:
         super().__init__(viewer)
@@ -180,7 +180,7 @@ class Preview(QObject):
     def _show_failure(self, request: object, side: int, error: Exception) -> None:
         if request is self._request:
             self._caption(side, tr("no preview"))
-            self.failed.emit(words.sentence(reason_for(error)))
+            self.failed.emit(error)
 
 
 def _for_pixels(settings: Settings) -> Settings:

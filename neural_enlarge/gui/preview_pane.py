@@ -56,6 +56,7 @@ class PreviewPane(QWidget):
         self.setLayout(column(top, viewer, bottom, spacing=0))
         for side, choice in enumerate(self.sides):
             choice.setMinimumContentsLength(11)
+            choice.setMinimumWidth(64)
             choice.activated.connect(lambda _, side=side: self._side_chosen(side))
         actions.handle(
             zoom_in=lambda: viewer.zoom_by(ZOOM_STEP),

@@ -36,7 +36,7 @@ class QueuePanel(QWidget):
         buttons = row(*(tool_button(actions[n]) for n in ("open", "open_folder")), more, spacing=0)
         top = row(6, heading(tr("Queue")), self._count, STRETCH, buttons, margin=8)
         self.setLayout(column(top, self.view, spacing=0))
-        self.setMinimumWidth(220)
+        self.setMinimumWidth(200)
         row_menu = actions.fill(QMenu(self), ROW_MENU)
         self.view.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         self.view.customContextMenuRequested.connect(

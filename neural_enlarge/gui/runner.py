@@ -13,8 +13,9 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from neural_enlarge.batch.events import Added, Event, Notice, Progress, Result, Started
+from neural_enlarge.batch.sources import Source
 from neural_enlarge.batch.task import reason_for
-from neural_enlarge.gui.background import EngineThread
+from neural_enlarge.gui.background import Background, EngineThread
 from neural_enlarge.gui.queue_model import Item, QueueModel
 from neural_enlarge.models.library import BUNDLED
 from neural_enlarge.settings import Settings
@@ -59,6 +60,7 @@ class Runner(QObject):
         super().__init__(queue)
         self.run: Run | None = None
         self._queue, self._engine = queue, engine
+        self._planner = Background("additions", self)
         self._batch: Batch | None = None
         self._given: set[Path] = set()  # to the batch, and not yet back
         self._redoing = False
@@ -70,6 +72,7 @@ class Runner(QObject):
 
     def start(self, settings: Settings) -> None:
         run = self.run = Run(settings, time_accepted=settings.model in BUNDLED)
+        self._events.clear()
         self._timer.start()
         self.state_changed.emit()
         self._engine.submit(
@@ -137,8 +140,19 @@ class Runner(QObject):
         were_removed = len(waiting) - len(new) < len(self._given)
         if were_removed or any(item.again for item in new):
             self._replace_batch()
-        elif not self._redoing and self._batch.add(item.source for item in new):
+        elif new and self.run and not self._redoing:
             self._given.update(item.path for item in new)
+            self._offer(self._batch, [item.source for item in new], self.run.in_the_way)
+
+    def _offer(self, batch: Batch, sources: list[Source], in_the_way: InTheWay) -> None:
+        """Only a new batch asks about results in the way, so look before adding to this one."""
+        from neural_enlarge.batch.plan import make_plan
+
+        self._planner.submit(
+            lambda: make_plan(sources, batch.settings, in_the_way, check=self._planner.check),
+            lambda plan: batch.stop() if plan.in_the_way else batch.add(sources),
+            lambda error: batch.stop(),  # the next batch meets the error too, and reports it
+        )
 
     def _next_batch(self) -> None:
         from neural_enlarge.batch.run import Batch

@@ -56,7 +56,9 @@ def paint_scene(painter: QPainter, on: QWidget, scene: Scene, viewport: Viewport
         _paint_layers(painter, QRegion(clip), scene, side, viewport, ratio)
         painter.restore()
     painter.setRenderHints(QPainter.RenderHint.Antialiasing)
-    if not scene.beside and not scene.original_held:
+    if scene.beside:
+        painter.fillRect(QRectF(width / ratio, 0, GAP, area.height()), QColor(theme.colours().line))
+    elif not scene.original_held:
         _paint_slider(painter, split / ratio, area.height())
     for index, side in enumerate(sides):
         _paint_caption(painter, area, side.caption, at_right=bool(index))
@@ -133,6 +135,7 @@ def _paint_map(painter: QPainter, area: QRectF, overview: QImage, viewport: View
     painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
     painter.drawImage(whole, overview)
     left, top, right, bottom = (n * size.width() / viewport.picture[0] for n in viewport.visible)
-    painter.setPen(QPen(QColor("white"), 1.5))
-    painter.setBrush(QColor(255, 255, 255, 40))
-    painter.drawRect(QRectF(whole.x() + left, whole.y() + top, right - left, bottom - top))
+    painter.setBrush(Qt.BrushStyle.NoBrush)
+    for pen in (QPen(SHADE, 3.5), QPen(QColor("white"), 1.5)):
+        painter.setPen(pen)
+        painter.drawRect(QRectF(whole.x() + left, whole.y() + top, right - left, bottom - top))

@@ -2,13 +2,22 @@
 
 from pathlib import Path
 
-from PySide6.QtCore import QSignalBlocker, Qt, Signal
-from PySide6.QtWidgets import QCheckBox, QScrollArea, QSlider, QSpinBox, QToolButton, QWidget
+from PySide6.QtCore import QEvent, QObject, QSignalBlocker, Qt, QTimer, Signal
+from PySide6.QtWidgets import (
+    QAbstractSpinBox,
+    QCheckBox,
+    QComboBox,
+    QScrollArea,
+    QSlider,
+    QSpinBox,
+    QToolButton,
+    QWidget,
+)
 
 from neural_enlarge.gui import dialogs, theme, words
 from neural_enlarge.gui.devices import DeviceList, DeviceMenu
 from neural_enlarge.gui.model_library import Library
-from neural_enlarge.gui.model_menu import ModelMenu
+from neural_enlarge.gui.model_menu import ModelMenu, entry_for
 from neural_enlarge.gui.size_field import SizeField
 from neural_enlarge.gui.widgets import (
     STRETCH,
@@ -74,6 +83,17 @@ class SettingsPanel(QScrollArea):
         self.destination.activated.connect(self._destination_chosen)
         self.more.toggled.connect(self._unfold)
         self._unfold(False)
+        for kind in (QComboBox, QAbstractSpinBox, QSlider):
+            for control in self.findChildren(kind):
+                control.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+                control.installEventFilter(self)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """The wheel scrolls the panel, and changes no setting on its way."""
+        if event.type() == QEvent.Type.Wheel:
+            event.ignore()
+            return True
+        return super().eventFilter(watched, event)
 
     def value(self, subpixel: str) -> Settings:
         """Raises SettingsError while something typed makes no sense."""
@@ -133,15 +153,19 @@ class SettingsPanel(QScrollArea):
 
     def _edited(self) -> None:
         self._denoise_row.setHidden(self.auto_denoise.isChecked())
+        self._noise.setVisible(entry_for(self.model.model) is None)  # these take no such level
         self.changed.emit()
 
     def _unfold(self, unfolded: bool) -> None:
         self.more.setIcon(theme.icon("unfolded" if unfolded else "folded"))
         self._rare.setVisible(unfolded)
+        if unfolded:
+            QTimer.singleShot(0, self, lambda: self.verticalScrollBar().setValue(self.more.y() - 8))
 
     def _lay_out(self) -> None:
         self._denoise_row = _with_percentage(self.denoise)
         noise = row(heading(tr("Remove noise")), STRETCH, self.auto_denoise)
+        self._noise = frame(column(noise, self._denoise_row, spacing=4))
         rare = column(
             column(heading(tr("Strength")), _with_percentage(self.strength), spacing=4),
             row(_titled(self.quality), _titled(self.dpi)),
@@ -157,7 +181,7 @@ class SettingsPanel(QScrollArea):
         contents = column(
             _titled(self.model, tr("Model")),
             _titled(self.sizing, tr("Size")),
-            column(noise, self._denoise_row, spacing=4),
+            self._noise,
             _titled(self.format),
             _titled(self.destination),
             row(self.more, STRETCH),

@@ -79,7 +79,7 @@ def test_it_fits_a_small_screen_and_follows_the_theme(user, qapp, tmp_path):
     user.drop(picture(tmp_path / f"{'long ' * 40}.png"), rows=1)
     user.run()
     needed = user.window.minimumSizeHint()
-    assert needed.width() <= 1280 and needed.height() <= 640
+    assert needed.width() <= 960 and needed.height() <= 500  # 1920×1080 at 200%
     for scheme, colours in ((Qt.ColorScheme.Dark, theme.DARK), (Qt.ColorScheme.Light, theme.LIGHT)):
         qapp.styleHints().colorSchemeChanged.emit(scheme)
         assert user.viewer.grab().toImage().pixelColor(0, 0).name() == colours.canvas

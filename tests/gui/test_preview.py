@@ -1,13 +1,20 @@
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from PIL import Image, ImageCms
 from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtGui import QColorSpace
 
 from neural_enlarge import enlarge
+from neural_enlarge.enlarging.sizing import target_size
 from neural_enlarge.gui import rendering
 from neural_enlarge.gui.viewport import Viewport
+from neural_enlarge.pictures.picture import Picture
+from neural_enlarge.settings import Settings
 from tests.gui.user import files_in, picture, pixels_of
+
+SIDES = st.integers(1, 5) | st.integers(1, 2000)
 
 
 def on_screen(user):
@@ -117,6 +124,22 @@ def test_a_sixteen_bit_grey_picture_is_shown(user, tmp_path):
     Image.fromarray(np.full((30, 40), 100 * 257, np.uint16)).save(tmp_path / "deep.png")
     user.drop(tmp_path / "deep.png", rows=1)
     assert set(pixels_of(user.preview().image).ravel()) == {100}
+
+
+def test_a_picture_that_is_large_enough_is_shown_as_it_is(user, tmp_path):
+    user.window.panel.load(Settings(long_edge=20))
+    user.drop(source := picture(tmp_path / "a.png"), rows=1)
+    assert np.array_equal(pixels_of(user.preview().image), pixels_of(source))
+
+
+@given(st.tuples(SIDES, SIDES), st.floats(1, 16), st.floats(0.001, 32), st.floats(-1, 2))
+def test_any_view_of_any_shape_can_be_rendered(size, scale, zoom, centre):
+    flat = Picture((np.full((size[1], size[0], 3), 90, np.uint8),))
+    target = target_size(size, Settings(scale))
+    view = Viewport(target, (300, 200), centre=(centre, centre)).zoomed(zoom)
+    patch = rendering.original_patch(flat, target, view.visible, view.step)
+    assert set(pixels_of(patch.image).ravel()) == {90}
+    assert set(pixels_of(rendering.reduced(flat, 16)).ravel()) == {90}
 
 
 def test_a_picture_that_cannot_be_opened_says_why(user, tmp_path):

@@ -132,6 +132,17 @@ def test_results_from_other_settings_are_asked_about_once(user, tmp_path):
     assert first.read_bytes() == replaced and len(files_in(first.parent)) == 4
 
 
+def test_a_late_picture_with_a_result_in_the_way_is_asked_about_too(user, tmp_path):
+    late = picture(tmp_path / "late.png")
+    list(enlarge_files([late], model="fast"))
+    user.window.controller.watch(folder_of(tmp_path / "in", 1))
+    user.wait(lambda: user.queue.counts["done"])
+    user.drop(late, rows=2)
+    user.answer("Keep both")
+    user.wait(lambda: user.queue.counts["done"] == 2)
+    assert user.queue.items[1].output.name == "late_2x (2).png"
+
+
 def test_start_again_skips_what_is_done_and_run_again_redoes_it(user, tmp_path):
     user.drop(folder_of(tmp_path / "in", 2), rows=2)
     user.run()

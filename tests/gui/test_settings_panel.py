@@ -1,7 +1,9 @@
 from dataclasses import fields, replace
 from pathlib import Path
 
-from PySide6.QtWidgets import QLabel
+from PySide6.QtCore import QPoint, QPointF, Qt
+from PySide6.QtGui import QWheelEvent
+from PySide6.QtWidgets import QApplication, QLabel
 
 from neural_enlarge.gui.devices import DeviceDialog
 from neural_enlarge.settings import Settings
@@ -71,6 +73,19 @@ def test_nonsense_is_explained_and_holds_back_start(user, tmp_path):
     w.panel.suffix.setCurrentText("_big")
     assert w.run_bar.start.isEnabled() and not w.outlook.problem.text()
     assert w.controller.settings == replace(Settings(), suffix="_big")
+
+
+def test_the_wheel_changes_no_setting(user):
+    panel = user.window.panel
+    user.click("More options")
+    for control in (panel.format, panel.strength, panel.quality):
+        for turn in (120, -120, -120):
+            here, keys = QPointF(5, 5), Qt.KeyboardModifier.NoModifier
+            rest = Qt.MouseButton.NoButton, keys, Qt.ScrollPhase.NoScrollPhase, False
+            QApplication.sendEvent(
+                control, QWheelEvent(here, here, QPoint(), QPoint(0, turn), *rest)
+            )
+            assert user.window.controller.settings == Settings()
 
 
 def test_devices_are_listed_with_their_reasons_and_a_missing_one_is_an_error(user):
