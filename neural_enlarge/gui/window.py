@@ -85,7 +85,8 @@ class Window(QMainWindow):
         if event.source() is None and can_take(event.mimeData()):
             event.setDropAction(Qt.DropAction.CopyAction)
             event.accept()
-            self._drop_cover.setGeometry(self.tabs.geometry().adjusted(16, 16, -16, -16))
+            top = self.tabs.tabBar().height() + 4
+            self._drop_cover.setGeometry(self.tabs.geometry().adjusted(4, top, -4, -4))
             self._drop_cover.raise_()
             self._drop_cover.show()
 
