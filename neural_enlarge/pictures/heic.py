@@ -1,10 +1,11 @@
 """Reading HEIC. The decoder applies the file's rotation; EXIF's orientation only repeats it."""
 
 from dataclasses import replace
-from typing import BinaryIO
+from typing import TYPE_CHECKING, BinaryIO
 
 import numpy as np
 
+from neural_enlarge.errors import PictureError
 from neural_enlarge.pictures import (
     colour,
     compression_damage,
@@ -16,21 +17,20 @@ from neural_enlarge.pictures import (
 )
 from neural_enlarge.pictures.picture import Header, Picture
 
+if TYPE_CHECKING:
+    from pillow_heif import HeifFile
+
 
 def read_header(file: BinaryIO) -> Header:
-    import pillow_heif
-
     coding = heif_boxes.read_coding(file)
-    image = pillow_heif.open_heif(file, convert_hdr_to_8bit=False)
+    image = _open(file)
     bands, _, depth = image.mode.partition(";")
     return Header("heic", (image.size,), len(bands), 16 if depth else 8, coding.lossless)
 
 
 def read(file: BinaryIO) -> Picture:
-    import pillow_heif
-
     coding = heif_boxes.read_coding(file)
-    image = pillow_heif.open_heif(file, convert_hdr_to_8bit=False)
+    image = _open(file)
     pixels = np.atleast_3d(np.array(image))
     if pixels.dtype == np.uint16:
         pixels = colour.stretched(pixels, image.info["bit_depth"])
@@ -45,6 +45,16 @@ def read(file: BinaryIO) -> Picture:
     metadata = replace(pillow_codecs.metadata_of(image.info), iptc=next(records, None))
     notes = (f"only the main one of its {len(image)} pictures was kept",) if len(image) > 1 else ()
     return upright.finished(as_coded(Picture((pixels,), 0, notes, metadata), coding), 1)
+
+
+def _open(file: BinaryIO) -> "HeifFile":
+    try:
+        import pillow_heif
+    except ModuleNotFoundError as error:
+        raise PictureError(
+            "this copy of Neural Enlarge was built without HEIC; export the picture as JPEG or PNG"
+        ) from error
+    return pillow_heif.open_heif(file, convert_hdr_to_8bit=False)
 
 
 def as_coded(picture: Picture, coding: heif_boxes.Coding) -> Picture:

@@ -1,4 +1,5 @@
 import struct
+import sys
 
 import pillow_heif
 import pytest
@@ -139,3 +140,10 @@ def test_stray_bytes_between_jpeg_segments_are_passed_over(tmp_path):
     path = jpeg_with(tmp_path / "a.jpg", (0xFE, b"hello"))
     path.write_bytes(path.read_bytes().replace(b"hello", b"hello\0\0\xff\xff"))
     assert (read_picture(path).frames[0] == clean).all()
+
+
+def test_a_build_without_heic_says_so(tmp_path, files, monkeypatch):
+    monkeypatch.setitem(sys.modules, "pillow_heif", None)
+    (tmp_path / "a.heic").write_bytes(files["heic"])
+    with pytest.raises(PictureError, match="built without HEIC; export"):
+        read_header(tmp_path / "a.heic")
