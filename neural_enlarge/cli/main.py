@@ -1,6 +1,7 @@
 """The `neural-enlarge` command."""
 
 import argparse
+import io
 import sys
 from collections.abc import Sequence
 
@@ -20,6 +21,8 @@ _COMMANDS = {
 def main(argv: Sequence[str] | None = None) -> int:
     from importlib import import_module
 
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe on Windows cannot encode every name
+        sys.stdout.reconfigure(errors="backslashreplace")
     argv = sys.argv[1:] if argv is None else argv
     parser = argparse.ArgumentParser(
         prog="neural-enlarge",

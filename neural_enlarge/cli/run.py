@@ -2,6 +2,7 @@
 
 import argparse
 import dataclasses
+import glob
 import os
 import signal
 import threading
@@ -61,6 +62,8 @@ def main(args: argparse.Namespace) -> int:
     from neural_enlarge.batch.sources import folders_to_watch, scan
     from neural_enlarge.cli.run_report import Report
 
+    if os.name == "nt":
+        args.paths = expand_wildcards(args.paths)
     folders = folders_to_watch(args.paths) if args.watch else []
     report = Report(args.json)
     batch = Batch(scan(args.paths, settings.output), settings, watch=folders, on_event=report.show)
@@ -84,6 +87,15 @@ def main(args: argparse.Namespace) -> int:
     finally:
         signal.signal(signal.SIGTERM, usual_handler)
     return report.conclude(batch.summary, worker.error, args.paths)
+
+
+def expand_wildcards(paths: list[Path]) -> list[Path]:
+    """Windows leaves `*.jpg` to the program. There, brackets are ordinary parts of a name."""
+    expanded = []
+    for path in paths:
+        matches = glob.glob(str(path).replace("[", "[[]"))  # noqa: PTH207
+        expanded += sorted(map(Path, matches)) or [path]
+    return expanded
 
 
 class _BatchThread(threading.Thread):

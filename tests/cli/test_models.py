@@ -1,3 +1,5 @@
+import io
+
 import numpy as np
 import pytest
 from PIL import Image
@@ -60,3 +62,12 @@ def test_run_uses_a_model_file(scale, tmp_path):
     assert main(["run", str(source), "-m", str(model), "-s", str(scale), "--device", "cpu"]) == 0
     expected = plain_networks.compact(state, pixels / 255, scale).clip(0, 1) * 255
     assert abs(np.asarray(Image.open(tmp_path / f"a_{scale}x.png")) - expected).max() < 2.5
+
+
+def test_a_name_that_the_output_cannot_encode_is_escaped(tmp_path, monkeypatch):
+    model = save(tmp_path / "写真.pth", random_weights.compact())
+    assert main(["models", "add", str(model)]) == 0
+    monkeypatch.setattr("sys.stdout", output := io.TextIOWrapper(io.BytesIO(), "cp1252"))
+    assert main(["models", "list"]) == 0
+    output.seek(0)
+    assert r"\u5199\u771f" in output.read()

@@ -11,6 +11,7 @@ import pytest
 
 from neural_enlarge.cli import run, run_report
 from neural_enlarge.cli.main import main
+from neural_enlarge.cli.run import expand_wildcards
 from neural_enlarge.settings import Settings
 from tests.batch.helpers import files, picture, size_of
 
@@ -153,3 +154,11 @@ def test_a_terminal_gets_a_progress_bar(command, monkeypatch):
     monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
     picture("a.png")
     assert "100%|" in command("a.png")[2]
+
+
+def test_wildcards_are_expanded_as_a_windows_user_means_them(tmp_path):
+    names = ["a [1].png", "a 1.png", "b.jpg"]
+    for name in names:
+        (tmp_path / name).touch()
+    given = [tmp_path / name for name in ("a [1].png", "*.jpg", "*.gif")]
+    assert [path.name for path in expand_wildcards(given)] == ["a [1].png", "b.jpg", "*.gif"]
