@@ -26,8 +26,8 @@ TILE_SECONDS = 180.0
 _KINDS = ("discrete", "integrated", "other", "software")  # best first
 _SOFTWARE = "It is emulated on the processor, so it is used only when asked for by name."
 _INSTALL_CUDA = (
-    'Vulkan needs no libraries; for CUDA, run: pip install "neural-enlarge[cuda]" '
-    "and update NVIDIA's driver."
+    "Vulkan needs no libraries; for CUDA, update NVIDIA's driver and use the app's CUDA build, "
+    'or in a clone of the project run: pip install ".[cuda]"'
 )
 _INSTALL_DRIVER = {
     "darwin": "Update macOS: its graphics driver comes with it.",

@@ -59,7 +59,7 @@ def test_missing_cuda_libraries_are_named_and_vulkan_takes_over(monkeypatch):
     install(monkeypatch, [("works", "discrete")], ["works"], cudnn=False)
     found = problems()
     assert list(found) == ["vulkan:0", "cpu", "cuda:0"]
-    assert "neural-enlarge[cuda]" in found["cuda:0"]
+    assert ".[cuda]" in found["cuda:0"]
 
 
 def test_a_card_that_tensorflow_cannot_see_fails_the_real_proof(monkeypatch):
