@@ -20,6 +20,7 @@ from neural_enlarge.locations import data_folder, resource
 from neural_enlarge.models.files import is_model_file, models_in
 
 ROWS_AT_ONCE = 500
+PAINTING_SECONDS = 0.03  # the search rests, so that the window has the interpreter to itself
 # Taken as they are, which keeps their profile, depth and metadata.
 ENCODED = {"image/png": ".png", "image/jpeg": ".jpg", "image/webp": ".webp"}
 
@@ -80,6 +81,7 @@ class Intake(QObject):
             self._background.check()
             self._background.post(self._queue.add if found else self._add, items)
             found = True
+            time.sleep(PAINTING_SECONDS)
         if not found:
             models += [path for path in paths if models_in(path)]
         for model in models:

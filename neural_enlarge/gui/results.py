@@ -3,7 +3,7 @@
 import sys
 from pathlib import Path
 
-from PySide6.QtCore import QMimeData, QProcess, QUrl
+from PySide6.QtCore import QMimeData, QProcess, QStringListModel, QUrl
 from PySide6.QtGui import QDesktopServices, QImage
 from PySide6.QtWidgets import QApplication
 
@@ -26,7 +26,10 @@ def show_in_folder(path: Path) -> None:
 
 
 def as_files(paths: list[Path]) -> QMimeData:
-    data = QMimeData()
+    # Qt has to make the object: one made in Python crashes the exit if the clipboard still has it.
+    maker = QStringListModel([""])
+    data = maker.mimeData([maker.index(0)])
+    data.clear()
     data.setUrls([QUrl.fromLocalFile(path) for path in paths])
     return data
 

@@ -31,7 +31,6 @@ GRIP = 14  # how near the slider a press takes hold of it
 PAN_STEP = 64
 # A result that would be shown smaller than this opens at 100%, where its detail can be judged.
 SMALLEST_USEFUL_FIT = 0.5
-LARGEST_USEFUL_FIT = 4.0
 
 _ARROWS = {
     Qt.Key.Key_Left: (1, 0),
@@ -67,8 +66,6 @@ class Viewer(QWidget):
         viewport = Viewport(size, self._pane())
         if viewport.fit_zoom < SMALLEST_USEFUL_FIT:
             viewport = viewport.zoomed(1)
-        elif viewport.fit_zoom > LARGEST_USEFUL_FIT:
-            viewport = viewport.zoomed(LARGEST_USEFUL_FIT)
         self._move_to(viewport)
 
     def show_resized(self, size: tuple[int, int]) -> None:

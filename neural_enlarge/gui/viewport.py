@@ -7,6 +7,7 @@ from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QImage
 
 MAX_ZOOM = 32.0
+MAX_FIT = 4.0  # an icon is not blown up to fill the window
 
 Box = tuple[int, int, int, int]  # left, top, right and bottom, in pixels of the result
 
@@ -31,7 +32,7 @@ class Viewport:
 
     @property
     def fit_zoom(self) -> float:
-        return min(self.pane[0] / self.picture[0], self.pane[1] / self.picture[1], MAX_ZOOM)
+        return min(self.pane[0] / self.picture[0], self.pane[1] / self.picture[1], MAX_FIT)
 
     @property
     def zoom(self) -> float:

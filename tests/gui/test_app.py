@@ -11,14 +11,16 @@ from neural_enlarge.gui import theme
 from neural_enlarge.gui.crashes import CrashReporter, log_file
 from tests.gui.user import picture
 
-# Runs the real entry point, and closes its window once the path given is in the queue.
+# Runs the real entry point, and once the path given is queued, copies it and closes.
 PROGRAM = """
 import sys
-from neural_enlarge.gui import app, window
+from neural_enlarge.gui import app, results, window
 
 def showEvent(self, event):
     print("tensorflow" in sys.modules)
-    self.intake.arrived.connect(lambda path: (print(path.name), self.close()))
+    self.intake.arrived.connect(lambda path: print(path.name))
+    self.intake.arrived.connect(lambda path: results.copy([path], self.engine))
+    self.intake.arrived.connect(self.close)
 
 window.Window.showEvent = showEvent
 sys.exit(app.main())
