@@ -13,7 +13,10 @@ from neural_enlarge.training.drawn import draw_picture
 TILE_SIDE = 288
 PATCH_SIDE = 40
 BATCH_SIZE = 12
-_DRAWN_SHARE = 0.06
+_DRAWN_SHARE = 0.03
+# Tiles chosen for their detail are crisper than most photos. Magnifying some evens that out.
+_MAGNIFIED_SHARE = 0.55
+_MAGNIFICATIONS = (1.05, 1.4)
 _GREY_SHARE = 0.05
 _BATCHES_A_ROUND = 96
 _PATCHES_A_TILE = 6  # damaging a tile costs as much as training on a patch
@@ -65,12 +68,22 @@ def batches(tiles: Sequence[np.ndarray], scale: int, seed: int, start: int) -> I
         for _ in range(_BATCHES_A_ROUND * BATCH_SIZE // _PATCHES_A_TILE):
             drawn = rng.random() < _DRAWN_SHARE
             pool = drawings if drawn else tiles
-            sharp = _varied(pool[rng.integers(len(pool))], scale, rng)
+            sharp = pool[rng.integers(len(pool))]
+            if rng.random() < _MAGNIFIED_SHARE:
+                sharp = _magnified(sharp, rng)
+            sharp = _varied(sharp, scale, rng)
             small, level = degrade(sharp, scale, drawn, rng)
             patches += [(*_cut(small, sharp, scale, rng), level) for _ in range(_PATCHES_A_TILE)]
         for chosen in rng.permutation(len(patches)).reshape(-1, BATCH_SIZE)[done:]:
             yield stack([example(*patches[index]) for index in chosen])
         done = 0
+
+
+def _magnified(tile: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    side = int(TILE_SIDE / rng.uniform(*_MAGNIFICATIONS))
+    top, left = rng.integers(TILE_SIDE - side, size=2)
+    part = Image.fromarray(tile[top : top + side, left : left + side])
+    return np.asarray(part.resize((TILE_SIDE, TILE_SIDE), Image.Resampling.LANCZOS))
 
 
 def _varied(tile: np.ndarray, scale: int, rng: np.random.Generator) -> np.ndarray:
