@@ -1,0 +1,85 @@
+"""What is left out of the app, to keep it small and to keep it off the system's toes."""
+
+from fnmatch import fnmatchcase
+from pathlib import PurePath
+
+# Imported only by parts of TensorFlow, Keras and others that the app never calls.
+UNUSED_MODULES = [
+    "PySide6.QtNetwork",
+    "clang",
+    "grpc",
+    "h5py",
+    "pygments",
+    "readline",
+    "setuptools",
+    "tensorflow.python.profiler.internal._pywrap_profiler_plugin",  # see launcher.py
+    "tkinter",
+]
+
+_UNUSED_FILES = [
+    "*.pyi",
+    "tensorflow/compiler/mlir/stablehlo/stablehlo_extension.*",
+    "tensorflow/compiler/tf2xla/ops/_xla_ops.*",
+    "tensorflow/python/framework/lib_native_proto_caster.*",
+    "*Qt6EglF[Ss]*",
+    "*Qt6Network*",
+    "*Qt6OpenGL*",
+    "*Qt6Pdf*",
+    "*QtNetwork*",
+    "*QtPdf*",
+    "*opengl32sw.dll",
+    "*/plugins/egldeviceintegrations/*",
+    "*/plugins/generic/*",
+    "*/plugins/imageformats/*qpdf.*",
+    "*/plugins/platforminputcontexts/*virtualkeyboard*",
+    "*/plugins/platforms/*eglfs*",
+    "*/plugins/platforms/*linuxfb*",
+    "*/plugins/platforms/*minimal*",
+    "*/plugins/platforms/*vkkhrdisplay*",
+    "*/plugins/platforms/*vnc*",
+    "*/plugins/wayland-graphics-integration-client/*",
+    "*/plugins/xcbglintegrations/*",
+    "*/translations/qt_*",
+]
+
+# Of Linux's own libraries, only those that a desktop may lack. An old copy of libstdc++ or of
+# libX11 in the app would stop a newer system's graphics drivers from loading.
+SYSTEM_LIBRARIES = [
+    "libbz2.*",
+    "libcrypto.*",
+    "libffi.*",
+    "liblzma.*",
+    "libsqlite3.*",
+    "libssl.*",
+    "libxcb-cursor.*",
+    "libxcb-icccm.*",
+    "libxcb-image.*",
+    "libxcb-keysyms.*",
+    "libxcb-render-util.*",
+    "libxcb-shape.*",
+    "libxcb-util.*",
+    "libxcb-xkb.*",
+    "libxkbcommon*",
+]
+
+# Stripping everything would break the libraries whose wheels patched them, such as OpenBLAS.
+STRIPPED = [
+    "libpython3*",
+    "python3*/lib-dynload/*.so",
+    "tensorflow/libtensorflow_*.so*",
+    "tensorflow/lite/python/libpywrap_tflite_common.so",
+    "tensorflow/python/lib_pywrap_tensorflow_common.so",
+]
+
+
+def needed(entries: list[tuple[str, str, str]]) -> list[tuple[str, str, str]]:
+    """PyInstaller's (name, source, kind) entries, less unused files and the links to them."""
+    return [
+        (name, source, kind)
+        for name, source, kind in entries
+        if not _is_unused(source if kind == "SYMLINK" else name)
+    ]
+
+
+def _is_unused(name: str) -> bool:
+    return any(fnmatchcase(PurePath(name).as_posix(), pattern) for pattern in _UNUSED_FILES)
