@@ -19,6 +19,7 @@ from typing import NamedTuple
 
 import numpy as np
 from PIL import Image
+from tables import heading, row
 
 
 class Run(NamedTuple):
@@ -69,16 +70,6 @@ def draw(folder: Path, count: int, size: tuple[int, int], extension: str) -> Pat
 def photo_size(megapixels: float) -> tuple[int, int]:
     width = round((megapixels * 1e6 * 4 / 3) ** 0.5)
     return width, width * 3 // 4
-
-
-def row(*cells: object) -> None:
-    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
-
-
-def heading(*cells: str) -> None:
-    print()
-    row(*cells)
-    row(*["---"] * len(cells))
 
 
 def peak_memory(work: Path, megapixels: float, options: list[str]) -> None:

@@ -38,7 +38,9 @@ app.main([])
 """
 
 
-def longest_wait(action: Callable[[], object], until: Callable[[], object]) -> float:
+def longest_wait(
+    action: Callable[[], object], until: Callable[[], object], beat_ms: int = 2
+) -> float:
     loop, beats = QEventLoop(), [time.perf_counter()]
 
     def beat() -> None:
@@ -46,7 +48,7 @@ def longest_wait(action: Callable[[], object], until: Callable[[], object]) -> f
         if until() or beats[-1] - beats[0] > PATIENCE_SECONDS:
             loop.quit()
 
-    timer = QTimer(interval=2, timerType=Qt.TimerType.PreciseTimer)
+    timer = QTimer(interval=beat_ms, timerType=Qt.TimerType.PreciseTimer)
     timer.timeout.connect(beat)
     action()
     timer.start()
@@ -97,8 +99,10 @@ def until_previewed(window: Window, action: Callable[[], object]) -> float:
     return wait
 
 
-def run_batch(window: Window) -> float:
-    wait = longest_wait(window.commands["start"].trigger, lambda: window.runner.run is None)
+def run_batch(window: Window, beat_ms: int = 2) -> float:
+    wait = longest_wait(
+        window.commands["start"].trigger, lambda: window.runner.run is None, beat_ms
+    )
     if window.queue.counts["done"] != len(window.queue.items):
         raise RuntimeError(f"the batch did not finish: {window.queue.counts}")
     return wait

@@ -68,7 +68,9 @@ class Attempt:
         if (network, level) not in self._runners:
             side = max(self._engine.tile_side(network) >> self._halvings, SMALLEST_TILE)
             run = partial(self._tile, network, side, level)
-            self._runners[network, level] = Runner(network, side, run)
+            self._runners[network, level] = Runner(
+                network, side, run, self._engine.device.id == "cpu"
+            )
         return self._runners[network, level]
 
     def _tile(self, network: Network, side: int, level: float, tile: np.ndarray) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -10,22 +11,22 @@ from neural_enlarge.enlarging.surfaces import Box, Surface, Tiled
 from neural_enlarge.models.network import Network
 
 SHAPE_STEP = 8  # engines prepare anew for each shape, so there should be few
+_PART_STEP = 32
 
 
+@dataclass(frozen=True, eq=False)
 class Runner:
     """A network on a device at one damage level, as a function of 8- or 16-bit RGB tiles."""
 
-    def __init__(
-        self, network: Network, tile_side: int, run: Callable[[np.ndarray], np.ndarray]
-    ) -> None:
-        self.network = network
-        self.tile_side = tile_side
-        self._run = run  # as `Engine.run`
+    network: Network
+    tile_side: int
+    run: Callable[[np.ndarray], np.ndarray]  # as `Engine.run`
+    on_processor: bool = False
 
     def __call__(self, pixels: np.ndarray) -> np.ndarray:
         if pixels.dtype == np.uint8:
-            return self._run(pixels)
-        result = self._run(np.divide(pixels, 65535, dtype=np.float32)) * 65535
+            return self.run(pixels)
+        result = self.run(np.divide(pixels, 65535, dtype=np.float32)) * 65535
         if self.network.takes_level and self.network.border == "extend":
             scale, width = self.network.scale, result.shape[1]
             rows = result.reshape(-1, scale, width, 3) - np.tile(
@@ -38,7 +39,7 @@ class Runner:
     def _drift(self) -> np.ndarray:
         """Our networks move every flat colour by one sliver of an 8-bit level. 16 bits show it."""
         side = 2 * self.network.reach + 1
-        return self._run(np.zeros((side, side, 3), np.float32)) * 65535
+        return self.run(np.zeros((side, side, 3), np.float32)) * 65535
 
 
 class NetworkPass(Tiled):
@@ -62,6 +63,15 @@ class NetworkPass(Tiled):
             red, green, blue = (result[..., index, None].astype(np.uint32) for index in range(3))
             return ((red + 2 * green + blue + 2) >> 2).astype(self.dtype)
         return result
+
+    def enough_for(self, part: Box, tile: Box) -> Box:
+        # A GPU's sums depend on the tile's shape, and so does a result with too little overlap.
+        network = self.runner.network
+        if not self.runner.on_processor or network.overlap < network.reach:
+            return tile
+        step = math.lcm(_PART_STEP, network.step) * network.scale
+        corner = part._replace(left=part.left // step * step, top=part.top // step * step)
+        return _rounded_up(corner, step).overlap(tile)
 
     def source_of(self, tile: Box) -> Box:
         return Box(*(edge // self.runner.network.scale for edge in tile))

@@ -120,10 +120,15 @@ class Tiled(Surface):
     @abstractmethod
     def compute(self, tile: Box) -> np.ndarray: ...
 
+    def enough_for(self, part: Box, tile: Box) -> Box:
+        """What must be computed to get a part of a tile just as it is in the whole tile."""
+        return tile
+
     def paste(self, box: Box, into: np.ndarray) -> None:
         for tile in self._tiles_of(box):
             part = tile.overlap(box)
-            into[part.within(box)] = self.compute(tile)[part.within(tile)]
+            needed = self.enough_for(part, tile)
+            into[part.within(box)] = self.compute(needed)[part.within(needed)]
 
     def read(self, box: Box) -> np.ndarray:
         """Keeps recent tiles, because the next surface asks for boxes that overlap."""
