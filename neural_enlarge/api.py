@@ -20,6 +20,7 @@ from neural_enlarge.enlarging.sizing import target_size
 from neural_enlarge.errors import PictureError, SettingsError
 from neural_enlarge.pictures.picture import Picture, size_of
 from neural_enlarge.pictures.pillow_images import from_pillow, to_pillow
+from neural_enlarge.printable import printable
 from neural_enlarge.settings import Settings
 
 if TYPE_CHECKING:
@@ -65,17 +66,24 @@ def enlarge_files(
     that fails is a result like any other. Leaving the loop stops the batch and leaves no partial
     file.
     """
-    given = [Path(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
+    names = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
+    if "" in (*names, options.get("output")):
+        raise SettingsError("a path is empty; the working folder is '.'")
+    given = [Path(name) for name in names]
     settings = Settings(**options)
     check_model(settings)
     folders = folders_to_watch(given) if watch else []
-    sources = scan(given, settings.output)
-    return iter(Batch(sources, settings, watch=folders, on_event=_warn))
+    sources = scan(given, settings.output, on_passed_over=_warn)
+    return iter(Batch(sources, settings, watch=folders, on_event=_warn_of_notices))
 
 
-def _warn(event: Event) -> None:
+def _warn_of_notices(event: Event) -> None:
     if isinstance(event, Notice):
-        warnings.warn(event.message, RuntimeWarning, stacklevel=1)
+        _warn(event.message)
+
+
+def _warn(message: str) -> None:
+    warnings.warn(printable(message), RuntimeWarning, stacklevel=1)
 
 
 @cache

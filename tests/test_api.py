@@ -118,3 +118,15 @@ def test_leaving_the_loop_cleans_up():
     rest = [result.status for result in enlarge_files("in", model="fast")]
     assert rest.count("skipped") == len(written)
     assert files("in_2x") == files("in")
+
+
+@pytest.mark.parametrize(("paths", "options"), [("", {}), (["a", ""], {}), ("a", {"output": ""})])
+def test_an_empty_path_is_not_taken_for_the_working_folder(paths, options):
+    with pytest.raises(SettingsError, match="empty"):
+        enlarge_files(paths, **options)
+
+
+def test_a_named_file_that_is_no_picture_gets_a_warning():
+    Path("notes.txt").write_text("hello")
+    with pytest.warns(RuntimeWarning, match="notes.txt: passed over"):
+        assert list(enlarge_files("notes.txt")) == []

@@ -133,6 +133,10 @@ class Ledger:
                 self._settle(entry, temporary)
                 raise
 
+    def outdate_results_of(self, source: str) -> None:
+        """For a file that we replace. It gets the same time again, and may get the same size."""
+        self.execute("UPDATE results SET source_bytes = -1 WHERE source = ?", os.fsencode(source))
+
     def settle(self, prefix: str) -> None:
         """Confirm or drop the records whose temporary file's path starts with this prefix."""
         for row in self.execute("SELECT * FROM results WHERE temporary IS NOT NULL"):

@@ -1,9 +1,11 @@
 """Gives every result a name of its own, and decides what may be replaced."""
 
+import filecmp
 import itertools
 import os
 import stat
 import threading
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from typing import Literal
 
@@ -19,16 +21,16 @@ Verdict = Literal["write", "already done", "in the way"]
 class Names:
     """The names that one batch has given out. Threads may share it."""
 
-    def __init__(
-        self, ledger: Ledger, recipe: str, in_the_way: InTheWay, overwrite: bool, again: bool
-    ) -> None:
+    def __init__(self, ledger: Ledger, recipe: str, in_the_way: InTheWay, overwrite: bool) -> None:
+        self.again = False  # whether results that are up to date are redone
         self._ledger = ledger
         self._recipe = recipe
         self._in_the_way = "replace" if overwrite else in_the_way
         self._overwrite = overwrite
-        self._again = again
         self._owners: dict[str, str] = {}  # folded output -> its source
         self._last_numbers: dict[str, int] = {}  # so that many equal names cost linear time
+        # The files that were left alone, by the folded name wanted and their size.
+        self._passed: dict[tuple[str, int], set[str]] = defaultdict(set)
         self._source_paths: set[str] = set()
         self._source_inodes: set[tuple[int, int]] = set()
         self._lock = threading.Lock()
@@ -86,6 +88,29 @@ class Names:
                     task.name, task.replacing = name, None
                     return
 
+    def take_twin(self, task: Task, made: str, size: int) -> Stamp | None:
+        """Move to a file that was in the way and has the very bytes just made, if there is one.
+
+        That is our own result, unknown to the ledger since it was moved or the history cleared.
+        """
+        if task.replacing or not self._passed:
+            return None
+        with self._lock:
+            for name in sorted(self._passed.get((folded(task.wanted), size), ())):
+                path = task.place.real_path(name)
+                stamp = stamp_at(path)
+                if self._is_unclaimed(path) and _same_bytes(made, path):
+                    self.reserve(path, task.real_source)
+                    task.name = name
+                    return stamp
+        return None
+
+    def _is_unclaimed(self, path: str) -> bool:
+        if folded(path) in self._owners or self.is_source(path):
+            return False
+        entry = self._ledger.result_at(path)
+        return entry is None or not os.path.lexists(entry.source)
+
     def _earlier_name(self, task: Task) -> Verdict | None:
         entries = self._ledger.results_of(task.real_source)
         for entry in sorted(entries, key=lambda entry: entry.recipe != self._recipe):
@@ -118,6 +143,8 @@ class Names:
             is_file = stat.S_ISREG(status.st_mode)
             verdict = self._judge(task, path, replace_any) if is_file else None
             replacing = Stamp.of(status)
+            if is_file and not verdict:
+                self._passed[folded(task.wanted), status.st_size].add(name)
         if verdict:
             self.reserve(path, task.real_source)
             task.name, task.replacing = name, replacing
@@ -131,7 +158,7 @@ class Names:
         if entry is None or entry.source != task.real_source:
             return "write" if replace_any and not self._is_users_work(task, path) else None
         if entry.recipe == self._recipe:
-            is_current = entry.source_stamp == task.stamp and not self._again
+            is_current = entry.source_stamp == task.stamp and not self.again
             return "already done" if is_current else "write"
         if self._in_the_way == "keep":
             return None
@@ -141,3 +168,10 @@ class Names:
         """A source of an earlier batch, or this source's result after someone has edited it."""
         outputs = (entry.output for entry in self._ledger.results_of(task.real_source))
         return path in outputs or bool(self._ledger.results_of(path))
+
+
+def _same_bytes(first: str, second: str) -> bool:
+    try:
+        return filecmp.cmp(first, second, shallow=False)
+    except OSError:
+        return False

@@ -5,6 +5,8 @@ import unicodedata
 from pathlib import Path
 from typing import NamedTuple
 
+_LATEST_NS = 2**63 - 1
+
 
 class Stamp(NamedTuple):
     """A file counts as unchanged while these stay the same."""
@@ -14,7 +16,8 @@ class Stamp(NamedTuple):
 
     @classmethod
     def of(cls, status: os.stat_result) -> "Stamp":
-        return cls(status.st_size, status.st_mtime_ns)
+        # SQLite's integers hold the years 1678 to 2262. A wrong clock gives others, such as 1601.
+        return cls(status.st_size, max(-_LATEST_NS, min(status.st_mtime_ns, _LATEST_NS)))
 
 
 def stamp_at(path: str | Path, follow_links: bool = False) -> Stamp | None:

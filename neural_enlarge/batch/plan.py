@@ -1,5 +1,6 @@
 """What a batch will do, worked out from headers and the ledger, without the engine."""
 
+import hashlib
 import os
 import stat
 from collections.abc import Callable, Iterable
@@ -83,16 +84,18 @@ class Planner:
         self.recipe = recipe_of(settings)
         self._settings = settings
         self._ledger = ledger
-        # Overwriting redoes everything, but when it is interrupted it resumes like any batch.
-        query = "SELECT 1 FROM unfinished_overwrites WHERE recipe = ?"
-        self._again = again or (settings.overwrite and not ledger.execute(query, self.recipe))
-        self.names = Names(ledger, self.recipe, in_the_way, settings.overwrite, self._again)
+        self.names = Names(ledger, self.recipe, in_the_way, settings.overwrite)
+        self.names.again = again
+        self._overwriting: str | None = None  # what the ledger calls this batch, if it overwrites
         self._destinations = Destinations(settings)
         self._real = RealPaths()
 
     def plan(
         self, sources: Iterable[Source], check: Callable[[], object], reusable_bytes: int = 0
     ) -> Plan:
+        sources = list(sources)
+        if self._settings.overwrite and not self._overwriting:
+            self._begin_overwriting(sources)
         plan = Plan()
         tasks = []
         for source in sources:
@@ -120,10 +123,19 @@ class Planner:
         return plan
 
     def record_overwriting(self, finished: bool) -> None:
-        if self._settings.overwrite and finished:
-            self._ledger.execute("DELETE FROM unfinished_overwrites WHERE recipe = ?", self.recipe)
-        elif self._settings.overwrite:
-            self._ledger.execute("REPLACE INTO unfinished_overwrites VALUES (?)", self.recipe)
+        if (job := self._overwriting) and finished:
+            self._ledger.execute("DELETE FROM unfinished_overwrites WHERE recipe = ?", job)
+        elif job:
+            self._ledger.execute("REPLACE INTO unfinished_overwrites VALUES (?)", job)
+
+    def _begin_overwriting(self, sources: list[Source]) -> None:
+        """Overwriting redoes everything, but the same batch resumes if it was interrupted."""
+        given = sorted(map(self._real.folder, {source.root or source.path for source in sources}))
+        output = self._settings.output
+        places = ascii((given, output and self._real.folder(output), self._settings.suffix))
+        self._overwriting = f"{self.recipe} {hashlib.sha256(places.encode()).hexdigest()[:24]}"
+        query = "SELECT 1 FROM unfinished_overwrites WHERE recipe = ?"
+        self.names.again |= not self._ledger.execute(query, self._overwriting)
 
     def _look_at(self, source: Source, reusable_bytes: int) -> Task | Result:
         status = source.path.stat()
@@ -134,7 +146,9 @@ class Planner:
         real_source, stamp = self._real.file(source.path), Stamp.of(status)
         self.names.protect(real_source, status)
         place = self._destinations.place(source)
-        if not self._again and (result := self._done_before(source, real_source, stamp, place)):
+        if not self.names.again and (
+            result := self._done_before(source, real_source, stamp, place)
+        ):
             return result
 
         header = read_header(source.path)

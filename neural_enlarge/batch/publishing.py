@@ -67,6 +67,7 @@ class Publisher:
         """Rename into place. False if something is there that is not the file to be replaced."""
         with self._lock:
             self._check_open()
+            self._ledger.outdate_results_of(entry.output)
             try:
                 with self._ledger.recording(entry, temporary):
                     if replacing and stamp_at(entry.output) == replacing:
@@ -76,6 +77,13 @@ class Publisher:
             except FileExistsError:
                 return False
         return True
+
+    def adopt(self, temporary: str, entry: Entry) -> None:
+        """Record a file that is there already as the result, in place of its temporary twin."""
+        with self._lock:
+            self._check_open()
+            with self._ledger.recording(entry, temporary):
+                pass
 
     def close(self) -> None:
         with self._lock:

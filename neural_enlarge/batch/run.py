@@ -20,7 +20,7 @@ from neural_enlarge.batch.publishing import Publisher
 from neural_enlarge.batch.sources import Source
 from neural_enlarge.batch.task import Task
 from neural_enlarge.errors import BatchError
-from neural_enlarge.models.library import BUNDLED
+from neural_enlarge.models.library import BUNDLED, load_model
 from neural_enlarge.settings import Settings
 
 if TYPE_CHECKING:
@@ -179,6 +179,9 @@ class Batch(Controls):
         seconds = 0.0 if is_brief else self._enlarger.estimate_seconds(sizes, self.settings)
         self._device, self._meter.estimated_seconds = device.id, seconds
         self._on_event(Started(device, len(tasks), seconds))
+        networks = load_model(self.settings.model).networks.values()
+        if self.settings.denoise != "auto" and not any(each.takes_level for each in networks):
+            self._on_event(Notice("this model cannot be told how much noise to remove"))
         self._tick()
 
     def _enlarge(self, tasks: list[Task]) -> None:

@@ -38,7 +38,7 @@ def save(
             notes = _write(task, temporary, settings, check)
             try:
                 os.utime(temporary, ns=(time.time_ns(), task.stamp.modified_ns))
-            except PermissionError:
+            except OSError:  # phones and some network drives
                 notes += ("this disk does not let the file keep its source's date",)
             check()
             if not _publish(task, temporary, planner, publisher):
@@ -47,6 +47,8 @@ def save(
         if trouble := _DISK_TROUBLE.get(error.errno or 0):
             raise BatchError(f"stopped, cannot write in {task.place.folder}: {trouble}") from error
         raise PictureError(f"cannot write {task.output}: {reason_for(error)}") from error
+    if task.name != (wanted := task.place.name(task.format.extension)):
+        notes += (f"saved as {task.name}, because the name {wanted} was taken",)
     task.seconds += time.perf_counter() - began
     return task.done(notes)
 
@@ -65,15 +67,22 @@ def _write(
 
 
 def _publish(task: Task, temporary: str, planner: Planner, publisher: Publisher) -> bool:
-    """False if another run has just made the same result."""
-    stamps = Stamp.of(os.stat(temporary)), task.stamp
-    sizes = task.sizes[0], task.header.size
+    """False if the same result is there already."""
+    made = Stamp.of(os.stat(temporary))
+
+    def entry(stamp: Stamp) -> Entry:
+        paths = task.place.real_path(task.name), task.wanted, task.real_source
+        return Entry(*paths, planner.recipe, stamp, task.stamp, task.sizes[0], task.header.size)
+
+    if twin := planner.names.take_twin(task, temporary, made.size):
+        if not task.copies:  # a mere copy may be the user's own, and so must never be replaced
+            publisher.adopt(temporary, entry(twin))
+        return False
     while True:
         output = task.place.real_path(task.name)
-        entry = Entry(output, task.wanted, task.real_source, planner.recipe, *stamps, *sizes)
         # The file to be replaced may have been added as a source since this task was planned.
         may_replace = task.replacing and not planner.names.is_source(output)
-        if publisher.publish(temporary, entry, task.replacing if may_replace else None):
+        if publisher.publish(temporary, entry(made), task.replacing if may_replace else None):
             return True
         if planner.names.is_done_meanwhile(task):
             return False

@@ -3,7 +3,7 @@
 import os
 import stat
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
@@ -41,13 +41,17 @@ class Source:
 
 
 def scan(
-    paths: Iterable[str | os.PathLike[str]], output: Path | None = None, nested: bool = False
+    paths: Iterable[str | os.PathLike[str]],
+    output: Path | None = None,
+    nested: bool = False,
+    on_passed_over: Callable[[str], object] = lambda message: None,
 ) -> Iterator[Source]:
     """The pictures in these files and folders, each once, in a repeatable order.
 
     Left out are hidden files, files that are no pictures, the `output` folder, and our own results
     of what is given. A path that is missing or unreadable is kept, to fail by name in the batch.
-    Pass `nested` when other folders are queued already.
+    Pass `nested` when other folders are queued already. `on_passed_over` hears of each file that
+    is left out though it was given by name.
     """
     real = RealPaths()
     given = [(path, os.path.isdir(path)) for path in map(Path, paths)]
@@ -59,21 +63,27 @@ def scan(
 
     with closing(Ledger()) as ledger:
 
-        def is_new_picture(path: Path) -> bool:
+        def is_new_picture(path: Path, is_named: bool = False) -> bool:
             if (key := real.file(path)) in seen:
                 return False
             seen.add(key)
             if (result := ledger.result_at(key)) and (
                 result.source in files or any(is_inside(result.source, root) for root in folders)
             ):
-                return False
-            return _may_be_picture(path)
+                reason = "it is an earlier result; to enlarge it again, give it by itself"
+            elif path.name.startswith("._") or not _may_be_picture(path):
+                reason = "it is not a picture"
+            else:
+                return True
+            if is_named:
+                on_passed_over(f"{path}: passed over, {reason}")
+            return False
 
         for path, is_folder in given:
             if is_folder:
                 found = filter(is_new_picture, _walk(path, left_out))
                 yield from (Source(file, path, nested) for file in found)
-            elif not path.name.startswith("._") and is_new_picture(path):
+            elif is_new_picture(path, is_named=True):
                 yield Source(path)
 
 

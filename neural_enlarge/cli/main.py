@@ -4,8 +4,10 @@ import argparse
 import io
 import sys
 from collections.abc import Sequence
+from importlib import import_module
 
 from neural_enlarge import __version__
+from neural_enlarge.cli.terminal import INTERRUPTED, say, silence
 from neural_enlarge.errors import EnlargeError, SettingsError
 
 _COMMANDS = {
@@ -19,8 +21,6 @@ _COMMANDS = {
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    from importlib import import_module
-
     if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe on Windows cannot encode every name
         sys.stdout.reconfigure(errors="backslashreplace")
     argv = sys.argv[1:] if argv is None else argv
@@ -29,22 +29,38 @@ def main(argv: Sequence[str] | None = None) -> int:
         description="Enlarge pictures with a neural network. With no command, opens the window.",
     )
     parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
+    parser.set_defaults(main=_open_window)
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
     for name, summary in _COMMANDS.items():
-        command = commands.add_parser(name, help=summary, description=summary.capitalize() + ".")
+        command = commands.add_parser(
+            name, help=summary, description=f"{summary[0].upper()}{summary[1:]}."
+        )
         if name in argv[:1]:
             module = import_module(f"neural_enlarge.cli.{name}")
             module.add_arguments(command)
             command.set_defaults(main=module.main)
     args = parser.parse_args(argv)
     try:
-        if "main" in args:
-            return args.main(args)
-        from neural_enlarge.gui.app import main as open_window
-
-        return open_window([])
-    except (EnlargeError, OSError) as error:
-        print(f"neural-enlarge: {error}", file=sys.stderr)
+        status: int = args.main(args)
+        print(end="", flush=True)  # so that a closed pipe is met here, and not on exit
+    except BrokenPipeError:  # the reader, such as `head`, has seen enough
+        silence(sys.stdout)
+        return 1
+    except (EnlargeError, OSError, MemoryError) as error:
+        say(f"neural-enlarge: {_explained(error)}")
         return 2 if isinstance(error, SettingsError) else 1
     except KeyboardInterrupt:
-        return 130
+        return INTERRUPTED
+    return status
+
+
+def _open_window(_args: argparse.Namespace) -> int:
+    from neural_enlarge.gui import app
+
+    return app.main([])
+
+
+def _explained(error: Exception) -> str:
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+    return "there is not enough memory" if isinstance(error, MemoryError) else str(error)

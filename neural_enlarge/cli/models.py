@@ -1,13 +1,13 @@
 """`neural-enlarge models`: list, download, add and remove models."""
 
 import argparse
-import sys
 from collections.abc import Sequence
 
+from neural_enlarge.cli.terminal import given_path, say
 from neural_enlarge.models import library
 from neural_enlarge.models.catalogue import catalogue, catalogue_entry
 from neural_enlarge.models.download import download_model, is_downloaded
-from neural_enlarge.models.files import printable
+from neural_enlarge.printable import printable
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -22,7 +22,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         command = actions.add_parser(name, help=summary, description=summary)
         command.set_defaults(models_action=action)
         if argument:
-            command.add_argument("target", metavar=argument)
+            command.add_argument(
+                "target", type=given_path if name == "add" else str, metavar=argument
+            )
 
 
 def main(args: argparse.Namespace) -> int:
@@ -49,22 +51,22 @@ def _get(args: argparse.Namespace) -> None:
 
     entry = catalogue_entry(args.target)
     if is_downloaded(entry):
-        print(f"{entry.name} is already here", file=sys.stderr)
+        say(f"{entry.name} is already here")
         return
-    print(f"{entry.name} by {entry.author} ({entry.licence}), from {entry.url}", file=sys.stderr)
+    say(f"{entry.name} by {entry.author} ({entry.licence}), from {entry.url}")
     with tqdm(total=entry.size, unit="B", unit_scale=True, disable=None, leave=False) as bar:
         model = download_model(entry, lambda done, _total: bar.update(done - bar.n))
-    print(f"Added {model.name}", file=sys.stderr)
+    say(f"Added {model.name}")
 
 
 def _add(args: argparse.Namespace) -> None:
     for model in library.add_model(args.target):
-        print(f"Added {printable(model.name)}", file=sys.stderr)
+        say(f"Added {model.name}")
 
 
 def _remove(args: argparse.Namespace) -> None:
     library.remove_model(args.target)
-    print(f"Removed {printable(args.target)}", file=sys.stderr)
+    say(f"Removed {args.target}")
 
 
 def _description(model: library.ListedModel) -> str:

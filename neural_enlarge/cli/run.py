@@ -5,26 +5,39 @@ import dataclasses
 import glob
 import os
 import signal
+import sys
 import threading
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from neural_enlarge.cli.terminal import INTERRUPTED, given_path, say
 from neural_enlarge.settings import CHOICES, DEFAULT_PRINT_DPI, DEFAULT_SCALE, MAX_SCALE, Settings
 
 if TYPE_CHECKING:
     from neural_enlarge.batch.run import Batch
 
-INTERRUPTED = 130
-
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = (
+        "A folder X goes to X_2x, and a file a.jpg to a_2x.jpg. Run the same command again, and "
+        "only what is missing is done. Exit status: 0 if every picture was done or skipped, 1 if "
+        "any failed or none was found, 2 for bad usage, 130 if interrupted."
+    )
     parser.add_argument(
-        "paths", nargs="+", type=Path, metavar="PATH", help="files, and folders with subfolders"
+        "paths",
+        nargs="+",
+        type=given_path,
+        metavar="PATH",
+        help="files, and folders with subfolders",
     )
 
     add = parser.add_argument_group("size (give one)").add_argument
     add(
-        "-s", "--scale", type=float, metavar="S", help=f"up to {MAX_SCALE}; default {DEFAULT_SCALE}"
+        "-s",
+        "--scale",
+        type=float,
+        metavar="S",
+        help=f"above 1, up to {MAX_SCALE}; default {DEFAULT_SCALE}",
     )
     add("--long-edge", type=int, metavar="PX", help="the longer side, in pixels")
     add("--width", type=int, metavar="PX", help="the width, in pixels")
@@ -39,13 +52,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--alpha", choices=CHOICES["alpha"], help="data keeps the colour under clear pixels")
 
     add = parser.add_argument_group("files").add_argument
-    add("-o", "--output", type=Path, metavar="DIR", help="default: beside what is given")
-    add("--suffix", metavar="TEXT", help="added to names; default: the size, such as _2x")
+    add("-o", "--output", type=given_path, metavar="DIR", help="default: beside what is given")
+    add("--suffix", metavar="TEXT", help="added to names; default: the size (_2x), or none with -o")
     add("-f", "--format", choices=CHOICES["format"], help="default same")
     add("--quality", type=int, metavar="Q", help="1 to 100, for lossy formats")
     add("--dpi", type=int, metavar="N", help=f"the resolution; {DEFAULT_PRINT_DPI} with --print")
     add("--metadata", choices=CHOICES["metadata"], help="what to keep; default all")
-    add("--overwrite", action="store_true", help="replace files in the way, but never a source")
+    add(
+        "--overwrite",
+        action="store_true",
+        help="redo every picture and replace files in the way, but no source or edited result",
+    )
 
     add = parser.add_argument_group("running").add_argument
     add("--subpixel", choices=CHOICES["subpixel"], help="default deconv; the pixels are the same")
@@ -66,9 +83,11 @@ def main(args: argparse.Namespace) -> int:
         args.paths = expand_wildcards(args.paths)
     folders = folders_to_watch(args.paths) if args.watch else []
     report = Report(args.json)
-    batch = Batch(scan(args.paths, settings.output), settings, watch=folders, on_event=report.show)
+    sources = scan(args.paths, settings.output, on_passed_over=say)
+    batch = Batch(sources, settings, watch=folders, on_event=report.show)
     # The batch gets its own thread, because it can be busy for seconds inside one native call.
     worker = _BatchThread(batch)
+    standard_error = os.dup(2) if sys.__stderr__ else None
     usual_handler = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         worker.start()
@@ -81,11 +100,15 @@ def main(args: argparse.Namespace) -> int:
             batch.stop()
             worker.ended.wait(0.3)
             batch.abandon()
+            if standard_error:  # it is diverted while TensorFlow is imported
+                os.dup2(standard_error, 2)
             report.finish(batch.summary, "Interrupted")
         finally:
             os._exit(INTERRUPTED)  # the usual exit would wait for TensorFlow and the encoders
     finally:
         signal.signal(signal.SIGTERM, usual_handler)
+        if standard_error:
+            os.close(standard_error)
     return report.conclude(batch.summary, worker.error, args.paths)
 
 

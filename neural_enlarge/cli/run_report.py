@@ -6,16 +6,15 @@ import os
 import sys
 import threading
 import time
-import unicodedata
 from pathlib import Path
 from typing import Any
 
 from neural_enlarge.batch.events import Event, Notice, Progress, Result, Started, Summary
-from neural_enlarge.errors import BatchError, EnlargeError
+from neural_enlarge.cli.terminal import say, silence
+from neural_enlarge.errors import BatchError
 
 ESTIMATE_FROM_SECONDS = 5
 LOG_EVERY_SECONDS = 30  # where standard error is no terminal, and so has no bar
-_TEXT_DIRECTION = {"LRE", "RLE", "LRO", "RLO", "PDF", "LRI", "RLI", "FSI", "PDI"}
 
 
 class Report:
@@ -47,13 +46,11 @@ class Report:
         """Finish a batch that was not interrupted. Returns the exit status, or raises `error`."""
         if self._has_begun or not error:
             self.finish(summary, "Stopped" if error else "Finished")
-        if isinstance(error, EnlargeError):
-            error.args = (printable(str(error)),)
         if error:
             raise error
         if not self._has_begun:
             others = f" or {len(paths) - 1:,} more" if len(paths) > 1 else ""
-            raise BatchError(printable(f"no pictures found in {paths[0]}{others}"))
+            raise BatchError(f"no pictures found in {paths[0]}{others}")
         return 1 if summary.failed else 0
 
     def finish(self, summary: Summary, verb: str) -> None:
@@ -139,28 +136,14 @@ class Report:
             print(json.dumps(record), flush=True)
         except OSError as error:
             self._as_json = False
-            # Otherwise Python tries the same write again on exit, and prints a traceback.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            silence(sys.stdout)
             if not self._has_finished:
                 raise BatchError(f"stopped, cannot print the results: {error.strerror}") from error
 
     def _say(self, line: str) -> None:
         if self._bar is not None:
             self._bar.clear()
-        try:
-            print(printable(line), file=sys.stderr, flush=True)
-        except OSError:  # a closed terminal is no reason to give up the batch
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())
-
-
-def printable(text: str) -> str:
-    """With everything escaped that a terminal would obey, or could not encode."""
-    return "".join(ascii(char)[1:-1] if _is_unsafe(char) else char for char in text)
-
-
-def _is_unsafe(char: str) -> bool:
-    is_control = unicodedata.category(char) in ("Cc", "Cs", "Zl", "Zp")
-    return is_control or unicodedata.bidirectional(char) in _TEXT_DIRECTION
+        say(line)
 
 
 def _listed(folders: set[Path]) -> str:

@@ -2,18 +2,18 @@
 
 import argparse
 import json
-from pathlib import Path
 from statistics import fmean
 
-from neural_enlarge.cli.train import pictures_in, report_skipped
+from neural_enlarge.cli.sharp_folder import add_folder_argument, pictures_in, report_skipped
 from neural_enlarge.errors import PictureError
+from neural_enlarge.printable import printable
 from neural_enlarge.settings import DEFAULT_SCALE, Settings
 from neural_enlarge.training.recipe import REDUCTIONS
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_folder_argument(parser)
     add = parser.add_argument
-    add("folder", type=Path, metavar="FOLDER", help="sharp pictures, with subfolders")
     add("-m", "--model", default=Settings.model, metavar="NAME|FILE", help="default: standard")
     add("-s", "--scale", type=int, help="a whole number; default: a model file's own, or 2")
     add("--reduce", choices=REDUCTIONS, default=REDUCTIONS[0], help="how the inputs are made")
@@ -25,7 +25,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> int:
-    from neural_enlarge.cli.run_report import printable
     from neural_enlarge.models.library import load_model
     from neural_enlarge.training.scoring import Quality, score
 

@@ -1,16 +1,17 @@
 """`neural-enlarge train`: make or fine-tune a model from a folder of sharp pictures."""
 
 import argparse
-import sys
 from pathlib import Path
 
+from neural_enlarge.cli.sharp_folder import add_folder_argument, pictures_in, report_skipped
+from neural_enlarge.cli.terminal import say
 from neural_enlarge.errors import EnlargeError, SettingsError
 from neural_enlarge.training.recipe import SHUFFLE_KERNELS, SIZES, Budget, Recipe
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_folder_argument(parser)
     add = parser.add_argument
-    add("folder", type=Path, metavar="FOLDER", help="sharp pictures, with subfolders")
     add("-o", "--output", type=Path, metavar="FILE", help="default: model-<scale>x.safetensors")
     add("-s", "--scale", type=int, default=Recipe.scale, help="2 (default), 3 or 4")
     start = parser.add_mutually_exclusive_group().add_argument
@@ -45,30 +46,20 @@ def main(args: argparse.Namespace) -> int:
     if output.suffix != ".safetensors":
         raise SettingsError(f"the model file's name must end in .safetensors, not {output.name!r}")
     if checkpoint_path(output).exists():
-        print(f"Resuming from {checkpoint_path(output)}", file=sys.stderr)
+        say(f"Resuming from {checkpoint_path(output)}")
     elif output.exists() and not args.overwrite:
         raise EnlargeError(f"{output} exists; choose another name or give --overwrite")
     tiles = training_tiles(pictures_in(args.folder), report_skipped)
+    output.parent.mkdir(parents=True, exist_ok=True)
 
     from neural_enlarge.training.trainer import train
 
+    status = "it was finished already"  # if it was killed after its last step
     layout = "{percentage:3.0f}%|{bar}| {elapsed}<{remaining}{postfix}"
     with tqdm(total=1, bar_format=layout, disable=None, smoothing=0) as bar:
         for progress in train(tiles, output, recipe, budget):
             status = f"step {progress.steps}, held-out PSNR {progress.best_psnr:.2f} dB"
             bar.set_postfix_str(status, refresh=False)
             bar.update(progress.fraction - bar.n)
-    print(f"Wrote {output} ({status}). Use it with --model.", file=sys.stderr)
+    say(f"Wrote {output} ({status}). Use it with --model.")
     return 0
-
-
-def pictures_in(folder: Path) -> list[Path]:
-    from neural_enlarge.batch.sources import scan
-
-    return [source.path for source in scan([folder])]
-
-
-def report_skipped(path: Path, reason: str) -> None:
-    from neural_enlarge.cli.run_report import printable
-
-    print(printable(f"Left out {path}: {reason}"), file=sys.stderr)

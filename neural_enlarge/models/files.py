@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from neural_enlarge.errors import ModelError
+from neural_enlarge.printable import printable
 
 MODEL_SUFFIXES = (".pth", ".pt", ".ckpt", ".safetensors", ".param", ".bin", ".onnx")
 _NCNN_PAIR = (".param", ".bin")
@@ -46,9 +47,5 @@ def explained(path: Path) -> Iterator[None]:
     try:
         yield
     except (ModelError, OSError) as error:
-        cause = (getattr(error, "strerror", None) or str(error))[:_LONGEST_CAUSE]
-        raise ModelError(printable(f"{path.name}: {cause}")) from error
-
-
-def printable(text: str) -> str:
-    return "".join(character if character.isprintable() else "?" for character in text)
+        cause = printable(getattr(error, "strerror", None) or str(error))[:_LONGEST_CAUSE]
+        raise ModelError(f"{printable(path.name)}: {cause}") from error

@@ -75,8 +75,9 @@ def list_models() -> list[ListedModel]:
 
 def add_model(path: str | os.PathLike[str]) -> list[ListedModel]:
     """Check a model file and keep a copy, or list a folder's models where they lie."""
-    path = Path(path).resolve()
+    path = Path(path)  # a link to a file keeps its name, and for ncnn its other half
     if path.is_dir():
+        path = path.resolve()
         paths = models_in(path)
         if not paths:
             raise ModelError(f"there are no model files in {path}")

@@ -1,3 +1,5 @@
+import errno
+import os
 import shutil
 import sqlite3
 from contextlib import closing
@@ -51,11 +53,14 @@ def test_overwriting_redoes_everything_but_resumes_when_interrupted():
     for number in range(60):
         picture(f"in/{number}.png")
     run("in", output="out")
+    run(other := picture("b.png"), output="out", scale=3)
     settings = {"output": "out", "scale": 3, "overwrite": True}
     interrupted = batch("in", settings=settings)
     for _ in interrupted:
         interrupted.stop()
     assert 0 < interrupted.summary.done < 60
+    # Another batch with these settings has nothing to resume.
+    assert statuses(run(other, **settings)) == ["done"]
     assert statuses(run("in", **settings)).count("skipped") == interrupted.summary.done
     assert statuses(run("in", **settings)) == ["done"] * 60
 
@@ -65,7 +70,73 @@ def test_clearing_the_history_forgets_results_and_their_names(private_data_folde
     clear_history()
     stored = b"".join(path.read_bytes() for path in private_data_folder.glob("ledger*"))
     assert b"private-name" not in stored
-    assert run("private-name.png")[0].output == Path("private-name_2x (2).png")
+    [result] = run("private-name.png", strength=0)
+    assert result.output == Path("private-name_2x (2).png")
+
+
+@pytest.mark.parametrize("loss", ["history", "both folders", "sources", "dates"])
+def test_results_that_the_ledger_has_lost_are_not_doubled(loss):
+    picture("old/in/a.png")
+    picture("old/in/a.jpg")
+    folder, output = Path("old/in"), Path("old/out")
+    run(folder, output=output, format="png")
+    if loss == "history":
+        clear_history()
+    elif loss == "both folders":
+        Path("old").rename("new")
+        folder, output = Path("new/in"), Path("new/out")
+    elif loss == "sources":
+        folder = folder.rename("moved")
+    else:
+        for path in output.iterdir():
+            os.utime(path, (1e9, 1e9))
+    results = run(folder, output=output, format="png")
+    assert statuses(results) == ["skipped"] * 2
+    assert [result.output.name for result in results] == files(output) == ["a (2).png", "a.png"]
+    picture(folder / "a.png", (5, 5))
+    assert statuses(run(folder, output=output, format="png")) == ["skipped", "done"]
+    assert files(output) == ["a (2).png", "a.png"]
+
+
+def test_a_file_of_the_same_size_and_an_equal_sources_result_are_not_taken_over():
+    run(picture("a.bmp"), output="out")
+    shutil.copytree("out", "other")
+    shutil.copy("a.bmp", picture("twin/a.bmp"))
+    assert run("twin", output="out")[0].output == Path("out/a (2).bmp")
+    assert run(picture("a.bmp", seed="new"), output="other")[0].output == Path("other/a (2).bmp")
+
+
+def test_the_users_own_copy_of_a_source_is_neither_doubled_nor_ever_replaced():
+    shutil.copytree(picture("in/a.png").parent, "out")
+    before = Path("out/a.png").read_bytes()
+    assert statuses(run("in", output="out", width=5)) == ["skipped"]
+    assert files("out") == ["a.png"]
+    picture("in/a.png", (9, 9))
+    assert run("in", output="out", width=5)[0].output == Path("out/a (2).png")
+    assert Path("out/a.png").read_bytes() == before
+
+
+def test_a_result_made_anew_counts_as_a_changed_source_though_its_size_and_time_are_the_same():
+    run(picture("a.bmp"))
+    run("a_2x.bmp")
+    run("a.bmp", strength=0, overwrite=True)
+    assert statuses(run("a_2x.bmp")) == ["done"]
+    assert statuses(run("a_2x.bmp")) == ["skipped"]
+    assert files() == ["a.bmp", "a_2x.bmp", "a_2x_2x.bmp"]
+
+
+def test_a_source_from_a_wrong_clock_is_done_and_remembered():
+    os.utime(picture("a.png"), (13e9, 13e9))
+    assert statuses(run("a.png") + run("a.png")) == ["done", "skipped"]
+
+
+def test_a_disk_that_refuses_dates_still_gets_the_result(monkeypatch):
+    def refuse(*_, **__):
+        raise OSError(errno.ENOTSUP, "Operation not supported")
+
+    monkeypatch.setattr(os, "utime", refuse)
+    [result] = run(picture("a.png"))
+    assert (result.status, len(result.notes)) == ("done", 1)
 
 
 def test_a_ledger_from_a_later_release_is_left_alone(private_data_folder):

@@ -60,7 +60,9 @@ def test_a_file_of_someone_else_stays_unless_told_to_overwrite():
     picture("a.png")
     for folder in ("kept", "replaced"):
         picture(f"{folder}/a.png", (5, 5))
-    assert names(run("a.png", output="kept")) == {"a.png": "a (2).png"}
+    [result] = run("a.png", output="kept")
+    assert result.output.name == "a (2).png"
+    assert result.notes == ("saved as a (2).png, because the name a.png was taken",)
     assert statuses(run("a.png", output="kept")) == ["skipped"]
     run("a.png", output="kept", scale=3, overwrite=True)
     assert [size_of(f"kept/{name}") for name in files("kept")] == [(36, 24), (5, 5)]

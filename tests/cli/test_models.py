@@ -71,3 +71,11 @@ def test_a_name_that_the_output_cannot_encode_is_escaped(tmp_path, monkeypatch):
     assert main(["models", "list"]) == 0
     output.seek(0)
     assert r"\u5199\u771f" in output.read()
+
+
+@pytest.mark.parametrize("is_bundled", [True, False])
+def test_a_denoise_level_that_the_model_ignores_is_told(is_bundled, tmp_path, capsys):
+    model = "fast" if is_bundled else save(tmp_path / "m.pth", random_weights.compact())
+    Image.new("RGB", (8, 8)).save(source := tmp_path / "a.png")
+    assert main(["run", str(source), "-m", str(model), "--denoise", "1", "--device", "cpu"]) == 0
+    assert ("how much noise" in capsys.readouterr().err) != is_bundled

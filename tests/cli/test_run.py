@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -142,11 +143,16 @@ def test_ctrl_c_ends_with_130_and_leaves_nothing(moment):
         assert "b.png" in process.stderr.readline()
         if moment == "enlarging":
             assert "Enlarging 1 picture on" in process.stderr.readline()
+        elif sys.platform == "linux":
+            stream = Path(f"/proc/{process.pid}/fd/2")
+            while process.poll() is None and "pipe" in str(stream.readlink()):
+                time.sleep(0.01)  # until the import has diverted standard error
         process.send_signal(signal.SIGINT)
         out, err = process.communicate()
     assert process.returncode == 130
     assert json.loads(out.splitlines()[-1])["summary"]["done"] == 0
     assert "Traceback" not in err
+    assert "Interrupted: 0 done, 0 skipped, 1 failed" in err
     assert files() == ["in/a.png", "in/b.png"]
 
 
@@ -162,3 +168,21 @@ def test_wildcards_are_expanded_as_a_windows_user_means_them(tmp_path):
         (tmp_path / name).touch()
     given = [tmp_path / name for name in ("a [1].png", "*.jpg", "*.gif")]
     assert [path.name for path in expand_wildcards(given)] == ["a [1].png", "b.jpg", "*.gif"]
+
+
+def test_a_named_file_is_not_passed_over_in_silence(command):
+    picture("a.png")
+    Path("notes.txt").write_text("hello")
+    command("a.png")
+    status, printed, err = command("a.png", "a_2x.png", "notes.txt", "--json")
+    assert (status, len(printed)) == (0, 2)
+    assert "notes.txt: passed over, it is not a picture" in err
+    assert "a_2x.png: passed over, it is an earlier result" in err
+    assert "passed over" not in command(".", "-o", "out")[2]
+
+
+def test_without_standard_error_the_output_is_still_json(command, monkeypatch):
+    picture("a.png")
+    monkeypatch.setattr(sys, "stderr", None)
+    status, [result, _], _ = command("a.png", "--json")
+    assert (status, result["status"]) == (0, "done")

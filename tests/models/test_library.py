@@ -151,3 +151,9 @@ def test_an_unreadable_list_of_folders_stops_only_its_own_change(
     with pytest.raises(ModelError, match=r"model-folders\.json"):
         add_model(tmp_path)
     assert listing.read_text() == contents
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs symbolic links")
+def test_a_link_is_added_under_its_own_name(tmp_path):
+    (link := tmp_path / "mine.pth").symlink_to(save(tmp_path / "0a1b2c", compact()))
+    assert [model.name for model in add_model(link)] == ["mine"]

@@ -14,6 +14,7 @@ from neural_enlarge.models import limits
 from neural_enlarge.models.model_file import network_to_bytes
 from neural_enlarge.models.network import Network
 from neural_enlarge.models.reading import read_model_file
+from neural_enlarge.printable import printable
 from tests.models import ncnn_files, random_weights
 from tests.models.pth_files import legacy_bytes, save, zip_bytes, zip_of
 
@@ -62,7 +63,7 @@ def read_or_refuse(folder, name, contents):
         return read_model_file(folder / name)
     except ModelError as error:
         message = str(error)
-    assert message.startswith(f"{name}: ") and message.isprintable() and len(message) < 400
+    assert message.startswith(f"{name}: ") and printable(message) == message and len(message) < 400
     return None
 
 
