@@ -2,13 +2,16 @@
 
 import argparse
 import io
+import shlex
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from pathlib import Path
 
 from neural_enlarge import __version__
 from neural_enlarge.cli.terminal import INTERRUPTED, say, silence
 from neural_enlarge.errors import EnlargeError, SettingsError
+from neural_enlarge.printable import printable
 
 _COMMANDS = {
     "run": "enlarge files and folders",
@@ -39,7 +42,11 @@ def main(argv: Sequence[str] | None = None) -> int:
             module = import_module(f"neural_enlarge.cli.{name}")
             module.add_arguments(command)
             command.set_defaults(main=module.main)
-    args = parser.parse_args(argv)
+    args, rest = parser.parse_known_args(argv)
+    if "paths" in args and all(word and word[0] != "-" for word in rest):
+        args.paths += map(Path, rest)  # argparse takes no more of them after an option
+    elif rest:
+        parser.error(f"unrecognized arguments: {printable(shlex.join(rest))}")
     try:
         status: int = args.main(args)
         print(end="", flush=True)  # so that a closed pipe is met here, and not on exit

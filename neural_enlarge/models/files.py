@@ -26,19 +26,24 @@ def models_in(folder: Path) -> list[Path]:
             paths = [Path(entry) for entry in entries if entry.name[0] != "." and entry.is_file()]
     except OSError:
         return []
-    return sorted(p for p in paths if is_model_file(p) and p.suffix.lower() not in _NOT_LISTED)
+    listed = (p for p in paths if is_model_file(p) and p.suffix.lower() not in _NOT_LISTED)
+    return sorted(path for path in listed if all(map(Path.exists, _parts(path))))
 
 
 def parts_of(path: Path) -> tuple[Path, ...]:
     """The files that make up a model: for ncnn its .param and its .bin, given either."""
+    parts = _parts(path)
+    for part in parts:
+        if path.exists() and not part.exists():
+            raise ModelError(f"an ncnn model is two files, and {part.name} is not beside it")
+    return parts
+
+
+def _parts(path: Path) -> tuple[Path, ...]:
     if path.suffix.lower() not in _NCNN_PAIR:
         return (path,)
     case = str.upper if path.suffix.isupper() else str.lower
-    pair = tuple(path.with_suffix(case(suffix)) for suffix in _NCNN_PAIR)
-    for part in pair:
-        if path.exists() and not part.exists():
-            raise ModelError(f"an ncnn model is two files, and {part.name} is not beside it")
-    return pair
+    return tuple(path.with_suffix(case(suffix)) for suffix in _NCNN_PAIR)
 
 
 @contextmanager

@@ -186,3 +186,8 @@ def test_without_standard_error_the_output_is_still_json(command, monkeypatch):
     monkeypatch.setattr(sys, "stderr", None)
     status, [result, _], _ = command("a.png", "--json")
     assert (status, result["status"]) == (0, "done")
+
+
+def test_paths_may_follow_options(command):
+    assert command(str(picture("a.png")), "-o", "out", str(picture("b.png")))[0] == 0
+    assert files("out") == ["a.png", "b.png"]

@@ -157,3 +157,10 @@ def test_an_unreadable_list_of_folders_stops_only_its_own_change(
 def test_a_link_is_added_under_its_own_name(tmp_path):
     (link := tmp_path / "mine.pth").symlink_to(save(tmp_path / "0a1b2c", compact()))
     assert [model.name for model in add_model(link)] == ["mine"]
+
+
+def test_half_an_ncnn_model_is_not_listed_as_ready(tmp_path):
+    for name in ("whole", "half"):
+        ncnn_files.save(tmp_path / f"{name}.param", DOUBLING)
+    (tmp_path / "half.bin").unlink()
+    assert [model.name for model in add_model(tmp_path)] == ["whole"]
