@@ -21,12 +21,14 @@ def gpu_tile_side(network: Network, memory_bytes: int, discrete: bool) -> int:
 
 def processor_tile_side(network: Network) -> int:
     """With a narrow overlap, sides over 384 gain nothing and make a preview wait longer."""
-    side = _largest_side(network, 2**30, 0, 2**40)
+    by_memory = _largest_side(network, 2**30, 0, math.inf)
+    # Stop waits for a tile, about half a second. Below 192 px most of one would be overlap.
+    side = min(by_memory, max(_largest_side(network, 2**30, 0, 2**38), 192))
     return min(side, 384) if network.border == "extend" else side
 
 
 @lru_cache(maxsize=16)
-def _largest_side(network: Network, memory_bytes: int, scratch: float, multiply_adds: int) -> int:
+def _largest_side(network: Network, memory_bytes: int, scratch: float, multiply_adds: float) -> int:
     by_memory = math.sqrt(memory_bytes / (4 * numbers_held(network, scratch))) - 2 * network.overlap
     by_time = math.sqrt(multiply_adds / (network.multiply_adds + 1))
     return next((side for side in _SIDES if side <= min(by_memory, by_time)), _SIDES[-1])

@@ -38,12 +38,12 @@ class Attempt:
         self._halvings = halvings
         self._on_tile = on_tile
         self._runners: dict[tuple[Network, float], Runner] = {}
-        self._pixels_done = self._pixels_in_all = 0
+        self._pixels_done = self._pixels_in_all = 0.0
         self.tile_side = 0  # of the latest tile
 
     def run(self, parts: Sequence[Part]) -> list[np.ndarray]:
         waiting = [(self._larger(part), part.box) for part in parts]
-        results = []
+        results: list[np.ndarray] = []
         while waiting:  # a frame that is done is let go, with the tiles that it keeps
             if len(results) % _FRAMES_PACKED_AT_ONCE == 0:
                 ahead = waiting[:_FRAMES_PACKED_AT_ONCE]
@@ -62,7 +62,8 @@ class Attempt:
         # Only the first pass over the colour denoises: the others get a clean picture.
         clean = [self._runner(network, 0.0) for network in networks]
         colour = [self._runner(network, level) for network in networks[:1]] + clean[1:]
-        return LargerFrame(part.frame, target_size(size, settings), colour, clean, settings)
+        target = target_size(size, settings)
+        return LargerFrame(part.frame, target, colour, clean, settings, self._begin_tile)
 
     def _runner(self, network: Network, level: float) -> Runner:
         if (network, level) not in self._runners:
@@ -73,14 +74,18 @@ class Attempt:
             )
         return self._runners[network, level]
 
-    def _tile(self, network: Network, side: int, level: float, tile: np.ndarray) -> np.ndarray:
+    def _begin_tile(self, pixels: float) -> None:
         if self._on_tile:
             self._on_tile(min(self._pixels_done / self._pixels_in_all, 1.0))
+        self._pixels_done += pixels
+
+    def _tile(self, network: Network, side: int, level: float, tile: np.ndarray) -> np.ndarray:
+        rows, columns = (length - 2 * network.lost_border for length in tile.shape[:2])
+        self._begin_tile(min(rows * columns, side**2))
         self.tile_side = side
         result = self._engine.run(network, tile, level, self._settings.subpixel)
         if self._engine.device.id != "cpu" and _is_blank(result, tile, network):
             raise WrongResult(f"{self._engine.device.name} gave a blank result")
-        self._pixels_done += min(result.shape[0] * result.shape[1] // network.scale**2, side**2)
         return result
 
 

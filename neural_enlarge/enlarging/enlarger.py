@@ -74,7 +74,7 @@ class Enlarger:
         """The network's time for frames of these sizes, from a trial on the device."""
         engine = self._engine(settings.device)
         seconds = 0.0
-        for size in sizes:
+        for size in sizes if settings.strength else ():
             for network, (width, height) in pass_inputs(size, networks_for(size, settings)):
                 side, overlap = engine.tile_side(network), network.overlap
                 if network.border == "zeros":

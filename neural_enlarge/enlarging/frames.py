@@ -1,6 +1,6 @@
 """One frame made larger: which surfaces its colour and its alpha go through."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -14,7 +14,10 @@ from neural_enlarge.settings import Settings
 
 
 class LargerFrame:
-    """Nothing is computed until `read`. The runners are those of each pass, in order."""
+    """Nothing is computed until `read`. The runners are those of each pass, in order.
+
+    At strength 0 no runner is called, and `on_plain_tile` is what reports progress.
+    """
 
     def __init__(
         self,
@@ -23,10 +26,12 @@ class LargerFrame:
         colour_runners: Sequence[Runner],
         alpha_runners: Sequence[Runner],
         settings: Settings,
+        on_plain_tile: Callable[[float], None],
     ) -> None:
         self.box = Box(0, 0, *size)
         self.first_passes: list[NetworkPass] = []
         self._frame = frame
+        self._on_plain_tile = on_plain_tile
         self._strength = settings.strength
         self._parts: list[tuple[Surface, slice]] = []
         if not colour_runners:
@@ -54,7 +59,7 @@ class LargerFrame:
     ) -> Surface:
         size = self.box.width, self.box.height
         if self._strength == 0:
-            return Resized(original, size)
+            return Resized(original, size, self._on_plain_tile)
         self.first_passes.append(first := kind(original, runners[0]))
         sharp: Surface = first
         for runner in runners[1:]:

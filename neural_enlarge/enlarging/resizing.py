@@ -1,6 +1,7 @@
 """Lanczos resizing, to meet a size exactly, and blending towards it."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 from PIL import Image
@@ -13,7 +14,11 @@ _LANCZOS_REACH = 3
 
 
 class Resized(Tiled):
-    def __init__(self, source: Surface, size: Size) -> None:
+    def __init__(
+        self, source: Surface, size: Size, on_tile: Callable[[float], None] = lambda pixels: None
+    ) -> None:
+        """`on_tile` is called before each tile, with the source pixels that it stands for."""
+        self._on_tile = on_tile
         self._across, self._down = (old / new for old, new in zip(source.size, size, strict=True))
         shrinking = math.ceil(max(self._across, self._down))
         super().__init__(source, size, (_TILE[0], max(_TILE[1] // shrinking, 16)))
@@ -22,6 +27,7 @@ class Resized(Tiled):
     def compute(self, tile: Box) -> np.ndarray:
         left, right = tile.left * self._across, tile.right * self._across
         top, bottom = tile.top * self._down, tile.bottom * self._down
+        self._on_tile((right - left) * (bottom - top))
         window = Box(int(left), int(top), int(right), int(bottom)).grown(self._margin)
         if not self.wraps:
             window = window.overlap(self.source.box)

@@ -36,7 +36,7 @@ def keep(
     with explained(Path(name)):
         path = next(path for path in paths if not path.exists() or path.read_bytes() == contents)
         if not path.exists():
-            _write_whole(path, contents)
+            write_whole(path, contents)
         return path
 
 
@@ -75,10 +75,10 @@ def _folder_list() -> Path:
 def _save_folders(folders: list[Path]) -> None:
     stored = {"version": FORMAT_VERSION, "folders": [str(folder) for folder in folders]}
     with explained(path := _folder_list()):
-        _write_whole(path, json.dumps(stored, indent=2).encode())
+        write_whole(path, json.dumps(stored, indent=2).encode())
 
 
-def _write_whole(path: Path, contents: bytes) -> None:
+def write_whole(path: Path, contents: bytes) -> None:
     """The file appears complete or not at all."""
     from tempfile import TemporaryDirectory
 

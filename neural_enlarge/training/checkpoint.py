@@ -11,6 +11,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
 from neural_enlarge.errors import ModelError
+from neural_enlarge.models.store import write_whole
 
 FORMAT_VERSION = 1
 
@@ -25,12 +26,6 @@ class Progress:
 
 def checkpoint_path(model: Path) -> Path:
     return model.with_name(model.name + ".checkpoint")
-
-
-def write_whole(path: Path, contents: bytes) -> None:
-    partial = path.with_name(path.name + ".partial")
-    partial.write_bytes(contents)
-    partial.replace(path)
 
 
 def save_checkpoint(path: Path, run: str, progress: Progress, variables: Sequence[Any]) -> None:

@@ -23,7 +23,7 @@ def draw_picture(side: int, rng: np.random.Generator) -> np.ndarray:
 
 def _colour(rng: np.random.Generator) -> tuple[int, ...]:
     if rng.random() < 0.5:
-        return (int(rng.choice([0, 255, rng.integers(256)])),) * 3
+        return (int(rng.choice([0, 255, int(rng.integers(256))])),) * 3
     return tuple(rng.integers(256, size=3).tolist())
 
 

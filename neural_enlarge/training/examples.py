@@ -64,7 +64,7 @@ def batches(tiles: Sequence[np.ndarray], scale: int, seed: int, start: int) -> I
     first_round, done = divmod(start, _BATCHES_A_ROUND)
     for round_number in count(first_round):
         rng = np.random.default_rng((seed, round_number))
-        patches = []
+        patches: list[tuple[np.ndarray, np.ndarray, float]] = []
         for _ in range(_BATCHES_A_ROUND * BATCH_SIZE // _PATCHES_A_TILE):
             drawn = rng.random() < _DRAWN_SHARE
             pool = drawings if drawn else tiles

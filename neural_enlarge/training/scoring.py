@@ -39,7 +39,7 @@ def score(
     scale = int(settings.scale or 1)
     enlarger = Enlarger()
     for path, image, _ in read_rgb(paths, _WINDOW.size + 3 * scale, on_skip):
-        sharp = image.crop((0, 0, *(side - side % scale for side in image.size)))
+        sharp = image.crop((0, 0, image.width // scale * scale, image.height // scale * scale))
         small = reduce(sharp, scale, reduction)
         if jpeg:
             small = compress(small, jpeg)

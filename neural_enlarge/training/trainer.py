@@ -10,6 +10,7 @@ import numpy as np
 from neural_enlarge.errors import ModelError
 from neural_enlarge.models.library import load_model
 from neural_enlarge.models.model_file import network_to_bytes
+from neural_enlarge.models.store import write_whole
 from neural_enlarge.training import checkpoint, examples
 from neural_enlarge.training.backend import training_precision
 from neural_enlarge.training.checkpoint import Progress
@@ -54,10 +55,11 @@ def train(
         if psnr > progress.best_psnr or not output.exists():
             progress.best_psnr = psnr
             about = {"steps": str(progress.steps), "held_out_psnr": f"{psnr:.3f}"}
-            checkpoint.write_whole(output, network_to_bytes(model.to_network(), about))
+            write_whole(output, network_to_bytes(model.to_network(), about))
             checkpoint.save_checkpoint(state_path, run, progress, variables)
 
-    keep()
+    if not output.exists():  # one that is to be replaced stays until there is something better
+        keep()
     kept_at = progress.seconds
     batches = examples.batches(lessons, recipe.scale, recipe.seed, progress.steps)
     while progress.fraction < 1:

@@ -58,8 +58,10 @@ def test_values_that_are_not_numbers_are_never_a_result(bigger, tmp_path):
         bigger(frame(8, 8), scale=1, model=model, seamless=True)
 
 
-def test_progress_rises_and_a_preview_may_cut_in(enlarger):
-    picture, settings = Picture((frame(1100, 30), frame(20, 20))), Settings(model="fast")
+@pytest.mark.parametrize("strength", [0, 1])
+def test_progress_rises_and_a_preview_may_cut_in(enlarger, strength):
+    picture = Picture((frame(1100, 30), frame(20, 20)))
+    settings = Settings(model="fast", strength=strength)
     fractions, previews = [], []
 
     def on_tile(fraction):
