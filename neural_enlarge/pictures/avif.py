@@ -7,7 +7,16 @@ from typing import BinaryIO
 import numpy as np
 from PIL import Image
 
-from neural_enlarge.pictures import colour, exif, heic, heif_boxes, pillow_codecs, profiles, upright
+from neural_enlarge.pictures import (
+    avif_plays,
+    colour,
+    exif,
+    heic,
+    heif_boxes,
+    pillow_codecs,
+    profiles,
+    upright,
+)
 from neural_enlarge.pictures.output import Output
 from neural_enlarge.pictures.picture import Header, Metadata, Picture
 
@@ -31,6 +40,9 @@ def read(file: BinaryIO) -> Picture:
     image = AvifImageFile(file)
     if coding.bits == 8 or image.is_animated:
         picture = pillow_codecs.decoded(image, 0)
+        if image.is_animated:
+            file.seek(0)
+            picture = replace(picture, plays=avif_plays.read(file.read()))
         if coding.bits > 8:
             picture = replace(picture, notes=(f"{coding.bits}-bit frames were reduced to 8 bits",))
         return upright.finished(heic.as_coded(picture, coding), _orientation(image))
@@ -49,8 +61,6 @@ def write(output: Output, file: BinaryIO) -> None:
     picture, quality = output.picture, output.settings.quality or DEFAULT_QUALITY
     first, metadata = picture.frames[0], picture.metadata
     if picture.durations:
-        if picture.plays:
-            output.notes.append("the animation now repeats for ever")
         if output.format.lossless:
             output.notes.append("the animation is saved at AVIF's best quality, not losslessly")
     elif first.itemsize == 2 or output.format.lossless:
@@ -75,7 +85,8 @@ def write(output: Output, file: BinaryIO) -> None:
         exif=metadata.exif,
         xmp=metadata.xmp,
     )
-    file.write(data)
+    ends = picture.durations and picture.plays
+    file.write(avif_plays.with_plays(data, picture.plays) if ends else data)
 
 
 def _orientation(image: Image.Image) -> int:

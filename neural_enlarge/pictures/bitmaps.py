@@ -1,5 +1,6 @@
 """The plain formats: reading BMP, TGA and DDS, and writing BMP and TGA."""
 
+import io
 import struct
 from dataclasses import replace
 from typing import BinaryIO
@@ -26,18 +27,14 @@ def read_header(file: BinaryIO) -> Header:
 
 
 def read(file: BinaryIO) -> Picture:
+    file = io.BytesIO(file.read())  # Pillow looks for a footer before the start of a tiny TGA
     start = file.read(148).ljust(148, b"\0")
     image = _opened(file)
     damage = compression_damage.LOSSY if _is_lossy(image) else 0.0
-    pixels, metadata, notes = (
-        pillow_codecs.to_array(image),
-        pillow_codecs.metadata_of(image.info),
-        [],
-    )
-    # Many writers fill the fourth byte of a pixel with zeros and mean nothing by it.
-    may_be_padding = image.format == "BMP" or (image.format == "TGA" and not start[17] & 15)
-    if may_be_padding and has_alpha(pixels) and not pixels[..., -1].any():
-        pixels = pixels[..., :-1]
+    pixels, metadata = pillow_codecs.to_array(image), pillow_codecs.metadata_of(image.info)
+    notes = []
+    if has_alpha(pixels) and image.format != "DDS":
+        pixels = _with_true_alpha(pixels, start if image.format == "TGA" else None)
     if image.format == "BMP" and start[14] == 124 and start[70:74] == b"DEBM":
         offset, size = struct.unpack_from("<II", start, 126)
         file.seek(14 + offset)
@@ -82,6 +79,21 @@ def write_tga(output: Output, file: BinaryIO) -> None:
     for strip in output.strips(frame[::-1]):
         file.write(strip.take(_BLUE_FIRST[channels], axis=2).data)
     file.write(bytes(8) + TGA_SIGNATURE)
+
+
+def _with_true_alpha(pixels: np.ndarray, tga_header: bytes | None) -> np.ndarray:
+    """Many writers fill the spare bits of a pixel with zeros and mean nothing by it."""
+    colours, alpha = pixels[..., :-1], pixels[..., -1:]
+    if tga_header:
+        has_palette, kind, palette_bits, bits, flags = struct.unpack_from("<xBB4xB8xBB", tga_header)
+        is_declared = flags & 15
+        if kind & 7 != 3 and (palette_bits if has_palette else bits) == 16:
+            # Pillow takes a set top bit for clear, but editors write it for opaque.
+            is_used = is_declared and alpha.min() != alpha.max()
+            return np.dstack([colours, ~alpha]) if is_used else colours
+        if is_declared:
+            return pixels
+    return pixels if alpha.any() else colours
 
 
 def _opened(file: BinaryIO) -> ImageFile.ImageFile:

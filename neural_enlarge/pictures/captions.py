@@ -21,6 +21,7 @@ _FROM_IPTC = {
     115: "photoshop:Source", 116: "dc:rights", 120: "dc:description",
     122: "photoshop:CaptionWriter",
 }  # fmt: skip
+_IMPLIED = (0, 60, 62, 63)  # the record's version, and times that EXIF has too
 _FROM_TEXT = {
     "Title": "dc:title",
     "Author": "dc:creator",
@@ -38,6 +39,11 @@ def decoded(text: bytes) -> str:
         return text.decode()
     except UnicodeDecodeError:
         return text.decode("latin-1")
+
+
+def fits_xmp(records: bytes) -> bool:
+    numbers = (number for (record, number), _, _ in iptc.datasets(records) if record == 2)
+    return all(number in _FROM_IPTC or number in _IMPLIED for number in numbers)
 
 
 def added_to_xmp(

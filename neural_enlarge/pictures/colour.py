@@ -52,13 +52,15 @@ def from_cmyk(ink: np.ndarray, profile: bytes | None) -> tuple[np.ndarray, str]:
 
 
 def from_lab(lab: np.ndarray, bits: int) -> tuple[np.ndarray, str]:
-    """CIELAB under D50, with L from 0 to 100, as sRGB; and the note that says so."""
+    """CIELAB under D50, with L from 0 to 100 and any alpha from 0 to 1, as sRGB; and a note."""
     from neural_enlarge.pictures import vips
 
     with vips.errors():
-        image = vips.from_array(lab.astype(np.float32, copy=False), "lab")
+        image = vips.from_array(lab[..., :3].astype(np.float32, copy=False), "lab")
         shown = image.icc_export(output_profile="srgb", intent="relative", depth=bits)
-        return vips.to_array(shown), "Lab was converted to sRGB"
+        pixels = vips.to_array(shown)
+    alpha = np.rint(lab[..., 3:] * (2**bits - 1)).astype(pixels.dtype)
+    return np.dstack([pixels, alpha]), "Lab was converted to sRGB"
 
 
 def to_srgb(pixels: np.ndarray, profile: bytes) -> np.ndarray:

@@ -13,12 +13,13 @@ WIDTH, HEIGHT, ORIENTATION, X_RESOLUTION, Y_RESOLUTION, RESOLUTION_UNIT = (
 )  # fmt: skip
 COLOUR_SPACE, PIXEL_WIDTH, PIXEL_HEIGHT = 40961, 40962, 40963
 XMP, IPTC, PHOTOSHOP, ICC = 700, 33723, 34377, 34675
-GEOTIFF = (33550, 33922, 34264, 34735, 34736, 34737, 42112)
+GEOTIFF = (33550, 33922, 34264, 34735, 34736, 34737, 42112, 50844)
 # How the source's pixels were stored, where its previews are, and blocks that we carry apart.
 STORAGE = (
     *(254, 255, 258, 259, 262, 263, 266, 273, 277, 278, 279, 280, 281, 284, 288, 289, 292, 293),
     *(317, 320, 322, 323, 324, 325, 330, 332, 333, 334, 336, 338, 339, 340, 341, 347, 400),
     *(*range(512, 522), 529, 530, 532, XMP, IPTC, PHOTOSHOP, ICC, *GEOTIFF),
+    tiff_tags.PHOTOSHOP_LAYERS,
 )
 _PIXEL_POSITIONS = (37396, 41492)  # the subject's area and location
 _PRIVATE_DATA = (50740, 59932)  # a copy of the maker note; padding, which may hold old tags

@@ -51,7 +51,7 @@ FORMATS = {format.name: format for format in (
     OutputFormat("tga", "TGA", (".tga",), 65_535),
     OutputFormat("bmp", "BMP", (".bmp", ".dib"), max_pixels=2**30 - 2**20, blocks=("density",)),
     OutputFormat("gif", "GIF", (".gif",), 65_535, grey=False, animation=True,
-                 blocks=("text",), working_bytes=16),
+                 blocks=("xmp", "text"), working_bytes=16),
 )}
 # fmt: on
 

@@ -7,8 +7,6 @@ from neural_enlarge.errors import PictureError
 from neural_enlarge.pictures import codecs, file_types
 from neural_enlarge.pictures.picture import Header
 
-__all__ = ["Header", "read_header"]
-
 
 def read_header(path: Path) -> Header | None:
     """The header of a picture, or None for a file that is no picture.

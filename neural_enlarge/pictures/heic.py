@@ -43,8 +43,10 @@ def read(file: BinaryIO) -> Picture:
         coding = coding._replace(has_gain_map=True)
     records = (block["data"] for block in image.info["metadata"] if block["type"] == "iptc")
     metadata = replace(pillow_codecs.metadata_of(image.info), iptc=next(records, None))
-    notes = (f"only the main one of its {len(image)} pictures was kept",) if len(image) > 1 else ()
-    return upright.finished(as_coded(Picture((pixels,), 0, notes, metadata), coding), 1)
+    notes = [f"only the main one of its {len(image)} pictures was kept"] if len(image) > 1 else []
+    if image.info.get("depth_images"):
+        notes.append("the depth map was dropped")
+    return upright.finished(as_coded(Picture((pixels,), 0, tuple(notes), metadata), coding), 1)
 
 
 def _open(file: BinaryIO) -> "HeifFile":

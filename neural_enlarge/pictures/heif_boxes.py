@@ -1,9 +1,11 @@
-"""The colour description of an AVIF or HEIC picture, which Pillow and libvips do not pass on."""
+"""The boxes of AVIF and HEIC, for what Pillow and libvips do not pass on."""
 
 import os
 import struct
 from collections.abc import Iterator
-from typing import BinaryIO, NamedTuple
+from typing import BinaryIO, NamedTuple, TypeVar
+
+Data = TypeVar("Data", bytes, memoryview)
 
 
 class Coding(NamedTuple):
@@ -55,10 +57,18 @@ def read_coding(file: BinaryIO) -> Coding:
     return coding
 
 
-def _boxes(data: bytes) -> Iterator[tuple[bytes, bytes]]:
+def find(data: memoryview, path: bytes) -> list[memoryview]:
+    """The contents of every box at a path such as `moov/trak`."""
+    found = [data]
+    for name in path.split(b"/"):
+        found = [box for parent in found for kind, box in _boxes(parent) if kind == name]
+    return found
+
+
+def _boxes(data: Data) -> Iterator[tuple[bytes, Data]]:
     at = 0
     while at + 8 <= len(data) and (size := int.from_bytes(data[at : at + 4])) >= 8:
-        yield data[at + 4 : at + 8], data[at + 8 : at + size]
+        yield bytes(data[at + 4 : at + 8]), data[at + 8 : at + size]
         at += size
 
 

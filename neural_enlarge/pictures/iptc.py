@@ -3,7 +3,7 @@
 import struct
 from collections.abc import Iterator
 
-_RESOURCE = b"8BIM\x04\x04"
+_RECORDS, _PATHS = 1028, range(2000, 2998)
 # Content location code and name, city, sub-location, state, country code and country.
 _PLACES = {(2, number) for number in (26, 27, 90, 92, 95, 100, 101)}
 _PREVIEWS = {(2, number) for number in (200, 201, 202)}
@@ -11,18 +11,28 @@ _PREVIEWS = {(2, number) for number in (200, 201, 202)}
 
 def from_resources(resources: bytes) -> bytes | None:
     """The IPTC records among Photoshop's resources, which also hold previews and copies of EXIF."""
+    return _resources(resources).get(_RECORDS)
+
+
+def notes_on_resources(resources: bytes) -> list[str]:
+    has_paths = any(number in _PATHS for number in _resources(resources))
+    return ["Photoshop's paths, such as a clipping path, were dropped"] if has_paths else []
+
+
+def _resources(data: bytes) -> dict[int, bytes]:
+    found: dict[int, bytes] = {}
     at = 0
-    while resources[at : at + 4] == b"8BIM" and at + 12 <= len(resources):
-        size_at = at + 6 + (resources[at + 6] + 2) // 2 * 2
-        size = int.from_bytes(resources[size_at : size_at + 4])
-        if resources.startswith(_RESOURCE, at):
-            return resources[size_at + 4 : size_at + 4 + size]
-        at = size_at + 4 + size + size % 2
-    return None
+    while data[at : at + 4] == b"8BIM" and at + 12 <= len(data):
+        start = at + 10 + (data[at + 6] + 2) // 2 * 2
+        size = int.from_bytes(data[start - 4 : start])
+        found.setdefault(int.from_bytes(data[at + 4 : at + 6]), data[start : start + size])
+        at = start + size + size % 2
+    return found
 
 
 def to_resources(records: bytes) -> bytes:
-    return _RESOURCE + struct.pack(">HI", 0, len(records)) + records + bytes(len(records) % 2)
+    head = struct.pack(">4sH2xI", b"8BIM", _RECORDS, len(records))
+    return head + records + bytes(len(records) % 2)
 
 
 def cleaned(records: bytes, keep_location: bool) -> bytes | None:

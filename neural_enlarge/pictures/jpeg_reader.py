@@ -8,7 +8,14 @@ from typing import BinaryIO
 import numpy as np
 from PIL import Image
 
-from neural_enlarge.pictures import colour, compression_damage, jpeg_segments, profiles, upright
+from neural_enlarge.pictures import (
+    colour,
+    compression_damage,
+    iptc,
+    jpeg_segments,
+    profiles,
+    upright,
+)
 from neural_enlarge.pictures.jpeg_segments import END, Segment, packed
 from neural_enlarge.pictures.picture import Header, Picture, Size
 
@@ -32,25 +39,29 @@ def read(file: BinaryIO) -> Picture:
     metadata = jpeg_segments.read_metadata(segments)
     mode = _MODES[components]
     file.seek(0)
-    data = file.read()
+    data, trailer = _without_samsung_trailer(file.read())
     # Every writer of CMYK follows Photoshop, which stores it inverted.
     image = Image.frombytes(mode, size, data, "jpeg", mode.replace("K", "K;I"), "")
     pixels = np.frombuffer(image.tobytes(), np.uint8).reshape(size[1], size[0], components)
-    notes = []
+    notes = iptc.notes_on_resources(jpeg_segments.photoshop_resources(segments))
     if mode == "CMYK":
         pixels, note = colour.from_cmyk(pixels, metadata.icc)
         metadata = replace(metadata, icc=profiles.srgb())
         notes.append(note)
     if any(marker == 0xE2 and content.startswith(b"MPF\0") for marker, content in segments):
         notes.append("the attached pictures (a gain map, preview or second view) were dropped")
-    if any(name in (metadata.xmp or b"") for name in (b"MotionPhoto", b"MicroVideo")):
+    if any(
+        name in block
+        for block in (metadata.xmp or b"", trailer)
+        for name in (b"MotionPhoto", b"MicroVideo")
+    ):
         notes.append("the attached video was dropped")
     picture = Picture((pixels,), _damage(segments, table), tuple(notes), metadata)
     end = data.find(END, first_scan)
     if end > 0 and _is_jfif(segments):
         tables = b"".join(packed(*segment) for segment in segments if segment[0] < 0xE0)
         picture = replace(picture, compressed=(weakref.ref(pixels), tables + data[first_scan:end]))
-    return upright.finished(picture)
+    return upright.finished(picture, dcf=True)
 
 
 def _frame(segments: list[Segment]) -> tuple[Size, int, int]:
@@ -62,6 +73,17 @@ def _frame(segments: list[Segment]) -> tuple[Size, int, int]:
                 raise NotImplementedError(f"{bits}-bit JPEG with {components} channels")
             return (width, height), components, table
     raise ValueError("it does not give its size")
+
+
+def _without_samsung_trailer(data: bytes) -> tuple[bytes, bytes]:
+    """Samsung's phones append their own blocks, and in a panorama leave out the end marker."""
+    table = len(data) - 8 - int.from_bytes(data[-8:-4], "little")
+    if not (data.endswith(b"SEFT") and table > 0 and data.startswith(b"SEFH", table)):
+        return data, b""
+    entries = range(table + 12, len(data) - 19, 12)
+    distances = (int.from_bytes(data[at + 4 : at + 8], "little") for at in entries)
+    start = table - max((distance for distance in distances if distance < table), default=0)
+    return data[:start] + END, data[start:]
 
 
 def _is_jfif(segments: list[Segment]) -> bool:

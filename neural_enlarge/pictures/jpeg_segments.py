@@ -3,6 +3,7 @@
 import re
 import struct
 from collections.abc import Iterator
+from functools import partial
 from typing import BinaryIO
 
 from neural_enlarge.pictures import captions, exif, iptc, xmp
@@ -44,10 +45,7 @@ def packed(marker: int, data: bytes) -> bytes:
 
 
 def read_metadata(segments: list[Segment]) -> Metadata:
-    def parts(kind: Segment) -> list[bytes]:
-        marker, prefix = kind
-        return [d[len(prefix) :] for m, d in segments if m == marker and d.startswith(prefix)]
-
+    parts = partial(_parts, segments)
     packet = next(iter(parts(_XMP)), None)
     # Editors leave old extensions behind; the packet names the one that belongs to it.
     name = re.search(rb"HasExtendedXMP\W{1,9}(\w{32})", packet or b"")
@@ -59,9 +57,13 @@ def read_metadata(segments: list[Segment]) -> Metadata:
         exif=exif.without_prefix(b"".join(parts(_EXIF))) or None,
         xmp=packet,
         extended_xmp=b"".join(part[4:] for part in extension) or None,
-        iptc=iptc.from_resources(b"".join(parts(_PHOTOSHOP))),
+        iptc=iptc.from_resources(photoshop_resources(segments)),
         text=tuple(("Comment", comment) for comment in comments if comment),
     )
+
+
+def photoshop_resources(segments: list[Segment]) -> bytes:
+    return b"".join(_parts(segments, _PHOTOSHOP))
 
 
 def metadata_segments(metadata: Metadata, notes: list[str]) -> Iterator[bytes]:
@@ -79,6 +81,11 @@ def metadata_segments(metadata: Metadata, notes: list[str]) -> Iterator[bytes]:
     for key, value in metadata.text:
         if key == "Comment":
             yield from (_segment(_COMMENT, part) for part in _split(value.encode(), _COMMENT))
+
+
+def _parts(segments: list[Segment], kind: Segment) -> list[bytes]:
+    marker, prefix = kind
+    return [data[len(prefix) :] for m, data in segments if m == marker and data.startswith(prefix)]
 
 
 def _density(jfif: bytes) -> Density | None:

@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from neural_enlarge.pictures import captions, exif, iptc, xmp
+from neural_enlarge.pictures import captions, exif, iptc, upright, xmp, xmp_geometry
 from neural_enlarge.pictures.formats import OutputFormat
 from neural_enlarge.pictures.picture import Density, Metadata, Size
 from neural_enlarge.pictures.tiff_tags import Directory
@@ -40,7 +40,9 @@ def for_result(metadata: Metadata, size: Size, settings: Settings) -> tuple[Meta
         if packet and not cleaned:
             notes.append("damaged XMP was dropped")
         dpi = density[:2] if density and density.per_inch else None
-        packets.append(cleaned and xmp.correct(cleaned, size, dpi))
+        packets.append(
+            cleaned and xmp_geometry.correct(cleaned, size, dpi, upright.orientation_of(metadata))
+        )
 
     text = tuple(
         (key, value)
@@ -66,7 +68,7 @@ def for_format(metadata: Metadata, format: OutputFormat) -> tuple[Metadata, list
             "EXIF": metadata.exif,
             "XMP": metadata.xmp,
             "IPTC": metadata.iptc,
-            "text": "text" not in format.blocks and metadata.text,
+            "text": metadata.text,
             "resolution": "density" not in format.blocks and metadata.density,
         }
         names = ", ".join(name for name, value in lost.items() if value)
@@ -84,7 +86,10 @@ def for_format(metadata: Metadata, format: OutputFormat) -> tuple[Metadata, list
         tags = exif.parse(block) or Directory()
         exif.set_density(tags, metadata.density)
         block = exif.to_bytes(tags)
-    return replace(metadata, exif=block, xmp=packet, extended_xmp=extension), []
+    notes = []
+    if records and not captions.fits_xmp(records):
+        notes.append(f"only the common IPTC fields were kept in {format.label}")
+    return replace(metadata, exif=block, xmp=packet, extended_xmp=extension), notes
 
 
 def _may_tell_place(key: str, value: str) -> bool:

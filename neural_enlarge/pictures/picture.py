@@ -56,6 +56,7 @@ class Picture:
     later_pages: tuple[Metadata, ...] = ()  # of the second page onwards
     durations: tuple[float, ...] = ()  # milliseconds for each frame; empty unless animated
     plays: int = 0  # how often an animation plays; 0 is for ever
+    header: "Header | None" = None  # of the file that it was read from
     # A JPEG's compressed pixels, and the frame they decode to. If that very frame is written as
     # JPEG again, they are reused, and it loses nothing.
     compressed: tuple[weakref.ref[np.ndarray], bytes] | None = field(default=None, repr=False)

@@ -52,7 +52,8 @@ def from_pillow(image: Image.Image) -> Picture:
     orientation = 1
     with suppress(SyntaxError, ValueError, struct.error):  # damaged EXIF
         orientation = image.getexif().get(exif.ORIENTATION, 1)
-    return upright.finished(Picture((pixels,), damage, tuple(notes), described), orientation)
+    picture = Picture((pixels,), damage, tuple(notes), described)
+    return upright.finished(picture, orientation, dcf=image.format in ("JPEG", "MPO", "TIFF"))
 
 
 def to_pillow(picture: Picture, settings: Settings | None = None) -> Image.Image:

@@ -63,8 +63,11 @@ def read(file: BinaryIO) -> Picture:
     if not (frames := _frames(chunks)):
         pixels = _decode(layout, layout.size, [data for kind, data in chunks if kind == b"IDAT"])
         return upright.finished(Picture((pixels,), metadata=metadata))
+    kinds = [kind for kind, _ in chunks]
+    has_poster = kinds.index(b"IDAT") < kinds.index(b"fcTL")
     picture = Picture(
         _composed(layout, frames),
+        notes=("the still picture for viewers without animation was dropped",) * has_poster,
         metadata=metadata,
         durations=tuple(frame.duration for frame in frames) if len(frames) > 1 else (),
         plays=int.from_bytes(dict(chunks)[b"acTL"][4:8]),

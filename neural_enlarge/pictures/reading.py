@@ -1,5 +1,6 @@
 """A file to a picture."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from neural_enlarge.errors import PictureError
@@ -14,4 +15,4 @@ def read_picture(path: Path, header: Header | None = None) -> Picture:
     if header is None:
         raise PictureError("the file is not a picture")
     with codecs.reading_errors(header.format), path.open("rb") as file:
-        return codecs.READERS[header.format].read(file)
+        return replace(codecs.READERS[header.format].read(file), header=header)

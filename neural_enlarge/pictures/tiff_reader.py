@@ -8,7 +8,7 @@ import numpy as np
 
 from neural_enlarge.pictures import colour, compression_damage, exif, iptc, profiles, upright
 from neural_enlarge.pictures.picture import Header, Metadata, Picture
-from neural_enlarge.pictures.tiff_tags import Directory, TagReader
+from neural_enlarge.pictures.tiff_tags import PHOTOSHOP_LAYERS, Directory, TagReader
 
 SUBFILE_TYPE, BITS, COMPRESSION, PHOTOMETRIC, STRIP_OFFSETS = 254, 258, 259, 262, 273
 SAMPLES, STRIP_SIZES, EXTRA_SAMPLES = 277, 279, 338
@@ -74,9 +74,7 @@ def _pages(file: BinaryIO) -> dict[int, Directory]:
         raise NotImplementedError("camera or scanner RAW")
     pages = pages or {0: every[0]}
     for tags in pages.values():
-        offsets = tags.numbers(STRIP_OFFSETS) or tags.numbers(_TILE_OFFSETS)
-        sizes = tags.numbers(STRIP_SIZES) or tags.numbers(_TILE_SIZES)
-        if not offsets or any(a + b > reader.size for a, b in zip(offsets, sizes, strict=False)):
+        if _is_cut_off(tags, reader.size):
             raise EOFError
         if tags.number(PHOTOMETRIC) not in _COLOURS:
             raise NotImplementedError(f"TIFF in colour model {tags.number(PHOTOMETRIC)}")
@@ -85,6 +83,16 @@ def _pages(file: BinaryIO) -> dict[int, Directory]:
         if tags.number(BITS) > 32:
             raise NotImplementedError(f"{tags.number(BITS)}-bit TIFF")
     return pages
+
+
+def _is_cut_off(tags: Directory, file_size: int) -> bool:
+    offsets = tags.numbers(STRIP_OFFSETS) or tags.numbers(_TILE_OFFSETS)
+    sizes = tags.numbers(STRIP_SIZES) or tags.numbers(_TILE_SIZES)
+    if len(sizes) == 1 and tags.number(COMPRESSION, 1) == 1:
+        # Some writers count more rows in a lone strip than the picture has.
+        row = -(-tags.number(exif.WIDTH) * tags.number(BITS, 1) * tags.number(SAMPLES, 1) // 8)
+        sizes = (min(sizes[0], row * tags.number(exif.HEIGHT)),)
+    return not offsets or any(a + b > file_size for a, b in zip(offsets, sizes, strict=False))
 
 
 def _refuse_raw(reader: TagReader, tags: Directory) -> None:
@@ -119,7 +127,9 @@ def _page(file: BinaryIO, data: bytes, index: int, tags: Directory) -> Picture:
         samples, orientation = _decoded_by_pillow(file, index, tags), 1
     else:
         samples = _decoded_by_libvips(data, index, tags)
-    alpha, notes = _alpha_sample(tags), []
+    alpha, notes = _alpha_sample(tags), iptc.notes_on_resources(tags.data(exif.PHOTOSHOP))
+    if PHOTOSHOP_LAYERS in tags:
+        notes.append("Photoshop's layers were flattened")
     if _extra_samples(tags) > (alpha is not None):
         kept = [*range(_colours(tags)), *([] if alpha is None else [_colours(tags) + alpha])]
         samples = samples.take(kept, axis=2)
@@ -138,7 +148,8 @@ def _page(file: BinaryIO, data: bytes, index: int, tags: Directory) -> Picture:
     if any(tag in tags for tag in exif.GEOTIFF):
         notes.append("the map coordinates (GeoTIFF) were dropped")
     damage = compression_damage.LOSSY if tags.number(COMPRESSION) in _LOSSY else 0.0
-    return upright.finished(Picture((samples,), damage, tuple(notes), metadata), orientation)
+    picture = Picture((samples,), damage, tuple(notes), metadata)
+    return upright.finished(picture, orientation, dcf=True)
 
 
 def _needs_pillow(tags: Directory) -> bool:
@@ -147,7 +158,7 @@ def _needs_pillow(tags: Directory) -> bool:
     return (
         tags.number(COMPRESSION) in _NOT_IN_LIBVIPS
         or (tags.number(SAMPLES, 1) == 1 and bits in (12, 32))
-        or (model == _LAB and bits == 8)
+        or (model == _LAB and bits == 8 and not _extra_samples(tags))
         or (model == _YCBCR and tags.number(COMPRESSION) not in _LOSSY)
     )
 
@@ -160,9 +171,12 @@ def _decoded_by_libvips(data: bytes, index: int, tags: Directory) -> np.ndarray:
         image = vips.Image.tiffload_buffer(
             data, page=index, access="sequential", fail_on="error", unlimited=True
         )
-        if tags.number(PHOTOMETRIC) == _LAB:
-            image = image.colourspace("lab")
-        return vips.to_array(image)
+        samples = vips.to_array(image)
+    if tags.number(PHOTOMETRIC) != _LAB:
+        return samples
+    # Lab comes as signed 16-bit numbers, and so do further samples, which have no sign.
+    lab = samples[..., :3] * np.array([100 / 32767, 1 / 256, 1 / 256], np.float32)
+    return np.dstack([lab, samples[..., 3:].view(np.uint16) / np.float32(65535)])
 
 
 def _decoded_by_pillow(file: BinaryIO, index: int, tags: Directory) -> np.ndarray:

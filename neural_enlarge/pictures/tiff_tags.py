@@ -92,9 +92,11 @@ class TagReader:
         for tag, kind, length, field in self._entry.iter_unpack(table):
             size = length * _SIZES.get(kind, 0)
             where = self._pointer.unpack(field)[0]
-            if not size or tag == PHOTOSHOP_LAYERS:
+            if not size:
                 continue
-            if size <= len(field):
+            if tag == PHOTOSHOP_LAYERS:  # huge, and it only matters that they are there
+                directory.entries[tag] = Entry(kind, b"")
+            elif size <= len(field):
                 directory.entries[tag] = Entry(kind, field[:size])
             elif where + size <= self.size and size <= unread:
                 unread -= size

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from neural_enlarge.pictures import colour, exif, profiles, xmp
+from neural_enlarge.pictures import colour, exif, profiles, xmp_geometry
 from neural_enlarge.pictures.picture import Density, Metadata, Picture, Size
 
 
@@ -12,15 +12,18 @@ def orientation_of(metadata: Metadata) -> int:
     tags = exif.parse(metadata.exif)
     if tags and exif.ORIENTATION in tags:
         return tags.number(exif.ORIENTATION)
-    return xmp.orientation(metadata.xmp)
+    return xmp_geometry.orientation(metadata.xmp)
 
 
 def upright_size(size: Size, orientation: int) -> Size:
     return (size[1], size[0]) if orientation in (5, 6, 7, 8) else size
 
 
-def finished(picture: Picture, orientation: int | None = None) -> Picture:
-    """The picture as a viewer shows it. The orientation is the metadata's, unless it is given."""
+def finished(picture: Picture, orientation: int | None = None, dcf: bool = False) -> Picture:
+    """The picture as a viewer shows it. The orientation is the metadata's, unless it is given.
+
+    `dcf` is for JPEG and TIFF, where EXIF may say Adobe RGB. Elsewhere that is only a leftover.
+    """
     metadata, notes = picture.metadata, picture.notes
     if orientation is None:
         orientation = orientation_of(metadata)
@@ -29,8 +32,8 @@ def finished(picture: Picture, orientation: int | None = None) -> Picture:
         metadata = replace(metadata, icc=None, png_colour=())
         notes += ("the colour profile is damaged or is not for these pixels, and was dropped",)
     if tags := exif.parse(metadata.exif):
-        if not metadata.icc and channels >= 3 and exif.says_adobe_rgb(tags):
-            metadata = replace(metadata, icc=profiles.adobe_rgb(), png_colour=())
+        if dcf and not metadata.icc and channels >= 3 and exif.says_adobe_rgb(tags):
+            metadata = replace(metadata, icc=profiles.adobe_rgb())
         metadata = replace(metadata, density=_best(metadata.density, exif.density(tags)))
     if (density := metadata.density) and orientation in (5, 6, 7, 8):
         metadata = replace(metadata, density=Density(density.y, density.x, density.per_inch))

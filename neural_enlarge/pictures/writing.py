@@ -7,26 +7,10 @@ from pathlib import Path
 import numpy as np
 
 from neural_enlarge.pictures import codecs, metadata, png_gamma, profiles
-from neural_enlarge.pictures.formats import (
-    OutputFormat,
-    can_copy,
-    check_fits,
-    choose_format,
-    estimate_bytes,
-)
+from neural_enlarge.pictures.formats import OutputFormat, check_fits
 from neural_enlarge.pictures.output import Output
 from neural_enlarge.pictures.picture import Picture, has_alpha, size_of
 from neural_enlarge.settings import Settings
-
-__all__ = [
-    "OutputFormat",
-    "can_copy",
-    "check_fits",
-    "choose_format",
-    "drop_extra_frames",
-    "estimate_bytes",
-    "write_picture",
-]
 
 
 def drop_extra_frames(picture: Picture, format: OutputFormat) -> Picture:
@@ -59,7 +43,7 @@ def write_picture(
     if format.name not in ("png", "tiff"):
         gamma, described = png_gamma.to_bake(picture.metadata, picture.frames[0].shape[2] < 3)
         picture = replace(picture, metadata=described)
-    notes = [*picture.notes, *_losses(picture, format, settings)]
+    notes = [*picture.notes, *_changes(picture, format, settings)]
     if gamma:
         notes.append(f"gamma {gamma:.2g} was converted to sRGB's curve for {format.label}")
     pages = []
@@ -76,8 +60,13 @@ def write_picture(
     return tuple(dict.fromkeys(notes))
 
 
-def _losses(picture: Picture, format: OutputFormat, settings: Settings) -> Iterator[str]:
+def _changes(picture: Picture, format: OutputFormat, settings: Settings) -> Iterator[str]:
     first, label = picture.frames[0], format.label
+    if (source := picture.header) and settings.format == "same":
+        if source.format != format.name:
+            yield f"saved as {label}: {source.format.upper()} is read, but not written"
+        elif source.extension not in ("", format.extension):
+            yield f"named {format.extension}, not {source.extension}: the file is {label}"
     if first.dtype == np.uint16 and not format.deep:
         yield f"16 bits were reduced to 8 for {label}"
     elif first.dtype == np.uint16 and format.name == "avif":

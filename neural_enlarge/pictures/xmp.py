@@ -1,11 +1,9 @@
-"""XMP packets: correcting them, and removing what is stale or tells a place."""
+"""XMP packets: joining them, and removing what is stale or tells a place."""
 
 import hashlib
 import re
 from xml.dom import expatbuilder, minidom
 from xml.parsers.expat import ExpatError
-
-from neural_enlarge.pictures.picture import Size
 
 # Previews, and pointers to gain maps, depth maps and videos that followed the source's pixels.
 STALE = re.compile(
@@ -14,36 +12,14 @@ STALE = re.compile(
 )
 PLACE = re.compile(
     r"gps|loca(?:tion|lity)|latitude|longt?itude|altitude|coordinates|country|province|makernote"
-    r"|(?-i:City)|\b(?:city|geo(?!m)|(?:state|lat|lon|lng|place|coverage)\b)",
+    r"|(?-i:City|(?:Lat|Lon|Lng|LAT|LON)\b)"
+    r"|\b(?:city|geo(?!m)|(?:state|lat|lon|lng|place|coverage)\b)",
     re.IGNORECASE,
 )
-_NUMBER = rb"(:%b(?:\s*=\s*[\"']|>)\s*)([0-9]+)"
-_ORIENTATION = re.compile(rb"(?<=tiff)" + _NUMBER % b"Orientation")
-_WIDTH = re.compile(rb"(?:(?<=tiff)|(?<=exif))" + _NUMBER % rb"(?:ImageWidth|PixelXDimension)")
-_HEIGHT = re.compile(
-    rb"(?:(?<=tiff)|(?<=exif))" + _NUMBER % rb"(?:Image(?:Length|Height)|PixelYDimension)"
-)
-_RESOLUTION = rb"(tiff:%b(?:\s*=\s*[\"']|>)\s*)[0-9./]+"
 _PACKET = (
     '<x:xmpmeta xmlns:x="adobe:ns:meta/">'
     '<rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#">{}</rdf:RDF></x:xmpmeta>'
 )
-
-
-def orientation(packet: bytes | None) -> int:
-    match = _ORIENTATION.search(packet or b"")
-    return int(match[2][:2]) if match else 1
-
-
-def correct(packet: bytes, size: Size, dpi: tuple[float, float] | None) -> bytes:
-    """Make the packet true of upright pixels of this size and resolution."""
-    for pattern, value in ((_ORIENTATION, 1), (_WIDTH, size[0]), (_HEIGHT, size[1])):
-        packet = pattern.sub(rb"\g<1>%d" % value, packet)
-    if dpi:
-        for name, dots in zip((b"XResolution", b"YResolution"), dpi, strict=True):
-            packet = re.sub(_RESOLUTION % name, rb"\g<1>%d/100" % round(dots * 100), packet)
-        packet = re.sub(_RESOLUTION % b"ResolutionUnit", rb"\g<1>2", packet)
-    return packet
 
 
 def without(packet: bytes, names: re.Pattern[str]) -> bytes | None:

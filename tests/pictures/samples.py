@@ -6,11 +6,13 @@ import zlib
 from dataclasses import replace
 
 import numpy as np
+import pyvips
 from PIL import Image, ImageCms
 
+from neural_enlarge.pictures.formats import choose_format
 from neural_enlarge.pictures.header import read_header
 from neural_enlarge.pictures.reading import read_picture
-from neural_enlarge.pictures.writing import choose_format, write_picture
+from neural_enlarge.pictures.writing import write_picture
 from neural_enlarge.settings import Settings
 
 
@@ -62,6 +64,11 @@ def shown(path):
     return np.asarray(image.convert("RGB"))
 
 
+def stock_profile(name):
+    """One of the profiles that libvips ships."""
+    return bytes(pyvips.Image.black(1, 1, bands=3).icc_transform(name).get("icc-profile-data"))
+
+
 def png_chunk(kind, data):
     return struct.pack(">I", len(data)) + kind + data + struct.pack(">I", zlib.crc32(kind + data))
 
@@ -78,6 +85,17 @@ def jpeg_with(path, *segments):
     extra = b"".join(struct.pack(">BBH", 255, m, len(d) + 2) + d for m, d in segments)
     path.write_bytes(data[:2] + extra + data[2:])
     return path
+
+
+def packet(attributes="", elements=""):
+    prefixes = ["exif", "tiff", "dc", "xmp", "photoshop", "Iptc4xmpExt", "hdrgm", "xmpNote", "crs"]
+    namespaces = " ".join(f'xmlns:{prefix}="urn:{prefix}"' for prefix in prefixes)
+    return (
+        '<x:xmpmeta xmlns:x="adobe:ns:meta/">'
+        '<rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#">'
+        f"<rdf:Description {namespaces} {attributes}>{elements}</rdf:Description>"
+        "</rdf:RDF></x:xmpmeta>"
+    ).encode()
 
 
 def tiff_file(path, samples, photometric, tags=None):

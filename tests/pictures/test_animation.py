@@ -59,6 +59,12 @@ def test_a_gif_counts_repeats_and_the_others_count_plays(tmp_path, repeats, play
     assert Image.open(result).info["loop"] == plays
 
 
+@pytest.mark.parametrize("plays", [0, 1, 3])
+def test_an_avif_keeps_the_number_of_plays(tmp_path, plays):
+    avif, _ = converted(animation(tmp_path / "a.webp", plays), format="avif")
+    assert Image.open(converted(avif, format="webp")[0]).info["loop"] == plays
+
+
 @pytest.mark.parametrize("format", ["gif", "png", "webp"])
 def test_equal_frames_are_not_merged(tmp_path, format):
     result, _ = converted(animation(tmp_path / f"a.{format}"), frames=(moving_square()[0],) * 3)
@@ -79,7 +85,9 @@ def test_frames_and_pages_that_do_not_fit_are_told(tmp_path):
 def test_apng_frames_blend_as_the_standard_says(tmp_path):
     poster, red, veil = (Image.new("RGBA", (4, 4), c) for c in ("#0f0", "#f00", "#0000ff80"))
     poster.save(tmp_path / "a.png", append_images=[red, veil], default_image=True, blend=1)
-    frames = read_picture(tmp_path / "a.png").frames
+    picture = read_picture(tmp_path / "a.png")
+    frames = picture.frames
+    assert "still picture" in picture.notes[0]
     assert [frame[0, 0].tolist() for frame in frames] == [[255, 0, 0, 255], [127, 0, 128, 255]]
 
 

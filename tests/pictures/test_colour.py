@@ -3,7 +3,6 @@ import struct
 import numpy as np
 import pillow_heif
 import pytest
-import pyvips
 from PIL import Image, ImageCms
 
 from neural_enlarge.pictures import profiles
@@ -17,15 +16,11 @@ from tests.pictures.samples import (
     saved,
     shown,
     smooth,
+    stock_profile,
     tiff_file,
 )
 
 FORMATS = ["png", "jpeg", "webp", "tiff", "avif", "tga"]
-
-
-def stock_profile(name):
-    """One of the profiles that libvips ships."""
-    return bytes(pyvips.Image.black(1, 1, bands=3).icc_transform(name).get("icc-profile-data"))
 
 
 @pytest.mark.parametrize("format", FORMATS)

@@ -14,22 +14,11 @@ from neural_enlarge.pictures.formats import FORMATS
 from neural_enlarge.pictures.picture import Metadata
 from neural_enlarge.pictures.reading import read_picture
 from neural_enlarge.settings import Settings
-from tests.pictures.samples import converted, difference, jpeg_with, saved, smooth
+from tests.pictures.samples import converted, difference, jpeg_with, packet, saved, smooth
 
 HOLDERS = ["png", "jpeg", "webp", "tiff", "avif"]
 XMP = b"http://ns.adobe.com/xap/1.0/\0"
 MAKER_NOTE = b"Nikon\0 taken in Atlantis"
-
-
-def packet(attributes="", elements=""):
-    prefixes = ["exif", "tiff", "dc", "xmp", "photoshop", "Iptc4xmpExt", "hdrgm", "xmpNote", "crs"]
-    namespaces = " ".join(f'xmlns:{prefix}="urn:{prefix}"' for prefix in prefixes)
-    return (
-        '<x:xmpmeta xmlns:x="adobe:ns:meta/">'
-        '<rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#">'
-        f"<rdf:Description {namespaces} {attributes}>{elements}</rdf:Description>"
-        "</rdf:RDF></x:xmpmeta>"
-    ).encode()
 
 
 def camera_exif():

@@ -6,15 +6,18 @@ import numpy as np
 import pillow_heif
 import pytest
 import pyvips
-from PIL import Image, ImageOps
+from PIL import Image, ImageChops, ImageOps, ImageStat
 
+from neural_enlarge import enlarge_files
 from neural_enlarge.pictures import colour
+from neural_enlarge.pictures.formats import choose_format
 from neural_enlarge.pictures.header import read_header
 from neural_enlarge.pictures.picture import size_of
 from neural_enlarge.pictures.reading import read_picture
-from neural_enlarge.pictures.writing import choose_format, write_picture
+from neural_enlarge.pictures.writing import write_picture
 from neural_enlarge.settings import CHOICES, Settings
 from tests.pictures.samples import difference
+from tests.pictures.viewer import frames_shown
 
 
 def on_white(pixels, profile=None):
@@ -63,3 +66,31 @@ def test_every_file_looks_the_same_in_every_format(tmp_path, files, format):
         for before, after in zip(frames, result.frames, strict=False):
             pair = on_white(before, picture.metadata.icc), on_white(after, result.metadata.icc)
             assert difference(*pair) < (0.5 if output.lossless else 9), path
+
+
+def levels_apart(source, doubled):
+    reduced = doubled.reduce(2)
+    if reduced.mode != source.mode:
+        source, reduced = source.convert("RGB"), reduced.convert("RGB")
+    assert reduced.size == source.size
+    return max(ImageStat.Stat(ImageChops.difference(source, reduced)).mean)
+
+
+def test_every_file_enlarged_and_reduced_again_looks_like_its_source(tmp_path, files):
+    """Dither and tiny patterns survive no resizing, so Lanczos shows what to allow for each."""
+    results = list(enlarge_files(files, output=tmp_path, model="fast"))
+    assert [result.status for result in results] == ["done"] * len(files)
+    unlike = {}
+    for result in results:
+        for source, ours in zip(*map(frames_shown, (result.source, result.output)), strict=True):
+            if (apart := levels_apart(source, ours)) > 3:
+                plain = levels_apart(source, source.resize(ours.size, Image.Resampling.LANCZOS))
+                if apart > plain + allowance(result.source):
+                    unlike[result.source.name] = apart, plain
+    assert not unlike
+
+
+def allowance(path):
+    """In linear light and beyond, an error of one level near black shows as twenty or more."""
+    gamma = Image.open(path).info.get("gamma", 0) if path.suffix == ".png" else 0
+    return 16 if gamma >= 1 else 3

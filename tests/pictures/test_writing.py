@@ -12,11 +12,11 @@ from PIL import Image
 
 from neural_enlarge.errors import PictureError
 from neural_enlarge.pictures import tiff_writer
-from neural_enlarge.pictures.formats import FORMATS
+from neural_enlarge.pictures.formats import FORMATS, can_copy, check_fits, choose_format
 from neural_enlarge.pictures.output import Output
 from neural_enlarge.pictures.picture import Header, Picture
 from neural_enlarge.pictures.reading import read_picture
-from neural_enlarge.pictures.writing import can_copy, check_fits, choose_format, write_picture
+from neural_enlarge.pictures.writing import write_picture
 from neural_enlarge.settings import Settings
 from tests.pictures.samples import converted, difference, image_of, noise, saved, smooth
 
