@@ -37,12 +37,13 @@ class LargerFrame:
         if not colour_runners:
             return
         colours = frame.shape[2] - has_alpha(frame)
-        is_grey = colours == 1 or _has_no_colour(frame)
+        hides_colour = has_alpha(frame) and settings.alpha == "transparency"
+        is_grey = colours == 1 or _has_no_colour(frame, hides_colour)
         colour: Surface = Pixels(frame[..., : 1 if is_grey else 3], settings.seamless)
         if has_alpha(frame):
             alpha = Pixels(frame[..., -1:], settings.seamless)
             self._parts.append((self._chain(alpha, AlphaPass, alpha_runners), slice(colours, None)))
-            if settings.alpha == "transparency":
+            if hides_colour:
                 colour = Bled(colour, alpha)
         self._parts.append((self._chain(colour, NetworkPass, colour_runners), slice(colours)))
 
@@ -71,10 +72,10 @@ class LargerFrame:
         return Blended(sharp, Resized(original, size), self._strength)
 
 
-def _has_no_colour(frame: np.ndarray) -> bool:
-    """Whether an RGB frame is grey throughout. A sparse look settles it for nearly all."""
-    return all(
-        (part[..., 1] == part[..., other]).all()
-        for part in (frame[::16, ::16], frame)
-        for other in (0, 2)
-    )
+def _has_no_colour(frame: np.ndarray, hides_colour: bool) -> bool:
+    """Whether all that shows of an RGB frame is grey. A sparse look settles it for nearly all."""
+    for part in frame[::16, ::16], frame:
+        coloured = (part[..., 0] != part[..., 1]) | (part[..., 1] != part[..., 2])
+        if (coloured & (part[..., 3] > 0) if hides_colour else coloured).any():
+            return False
+    return True

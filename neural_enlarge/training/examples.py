@@ -68,7 +68,7 @@ def batches(tiles: Sequence[np.ndarray], scale: int, seed: int, start: int) -> I
         for _ in range(_BATCHES_A_ROUND * BATCH_SIZE // _PATCHES_A_TILE):
             drawn = rng.random() < _DRAWN_SHARE
             pool = drawings if drawn else tiles
-            sharp = pool[rng.integers(len(pool))]
+            sharp = pool[int(rng.integers(len(pool)))]
             if rng.random() < _MAGNIFIED_SHARE:
                 sharp = _magnified(sharp, rng)
             sharp = _varied(sharp, scale, rng)

@@ -20,6 +20,12 @@ def test_grey_gains_no_tint_even_when_stored_as_rgb(bigger):
     np.testing.assert_array_equal(bigger(grey.repeat(3, 2)), bigger(grey).repeat(3, 2))
 
 
+def test_hidden_colour_does_not_tint_grey(bigger):
+    sprite = frame(40, 30, 2)[..., [0, 0, 0, 1]]
+    sprite[sprite[..., 3] == 0] = (255, 0, 0, 0)
+    assert not np.ptp(bigger(sprite)[..., :3], axis=2).any()
+
+
 def test_16_bits_keep_steps_finer_than_8_bits_hold(bigger):
     ramp = np.broadcast_to(30000 + 8 * np.arange(80, dtype=np.uint16)[:, None], (8, 80, 3))
     expected = 30000 + 8 * ((np.arange(160) + 0.5) / 2 - 0.5)
