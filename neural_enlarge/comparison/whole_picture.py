@@ -6,10 +6,13 @@ from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
+import psutil
 
 from neural_enlarge.comparison.report import ImageRow
 from neural_enlarge.comparison.timing import race
 from neural_enlarge.enlarging.enlarger import Enlarger
+from neural_enlarge.enlarging.passes import networks_for
+from neural_enlarge.errors import PictureError
 from neural_enlarge.models.layers import Shuffle
 from neural_enlarge.models.library import load_model
 from neural_enlarge.pictures.picture import Picture
@@ -29,6 +32,11 @@ def time_picture(
     scale = settings.scale if settings.scale and settings.scale > 1 else DEFAULT_SCALE
     settings = Settings(scale, model=settings.model, device=settings.device)
     device = enlarger.device(settings)
+    if (needed := picture.frames[0].nbytes * scale**2) > psutil.virtual_memory().available:
+        raise PictureError(
+            f"at {scale:g}x this picture needs {needed / 1e9:.1f} GB of free memory; "
+            "compare a smaller picture, or at a smaller scale"
+        )
 
     def between_tiles(_: float) -> None:
         on_tile()
@@ -45,12 +53,11 @@ def time_picture(
         seconds=1 if quick else 4,
         inspect=lambda _, pixels: digests.add(hashlib.sha256(pixels.ravel().data).digest()),
     )
-    model = load_model(settings.model)
-    layers = next(iter(model.networks.values())).layers
+    layers = [layer for each in networks_for((width, height), settings) for layer in each.layers]
     return ImageRow(
         size=(width, height),
         scale=scale,
-        model=model.name,
+        model=load_model(settings.model).name,
         device=device.id,
         device_name=device.name,
         has_shuffle=any(isinstance(layer, Shuffle) for layer in layers),

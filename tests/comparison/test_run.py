@@ -14,9 +14,12 @@ from neural_enlarge.engines import subpixel
 from neural_enlarge.engines.engine import Device
 from neural_enlarge.engines.probe import chart
 from neural_enlarge.enlarging.enlarger import Enlarger
+from neural_enlarge.errors import PictureError
 from neural_enlarge.pictures.picture import Picture
 from neural_enlarge.settings import Settings
 from tests.engines.vulkan_device import vulkan_id
+from tests.models.pth_files import save
+from tests.models.random_weights import compact
 
 CPU = Device("cpu", "a processor")
 SMALL = (1, 8, 8, 16), 4
@@ -93,3 +96,16 @@ def test_a_case_too_large_for_the_memory_is_skipped_with_its_cause():
     (report,) = run.add_layers(Report("cpu", ""), CPU, [huge], lambda done: None)
     assert report.layers == ()
     assert "GB of free memory" in report.skipped[0]
+
+
+def test_a_result_past_the_free_memory_is_refused(monkeypatch):
+    little = psutil.virtual_memory()._replace(available=1000)
+    monkeypatch.setattr(psutil, "virtual_memory", lambda: little)
+    with pytest.raises(PictureError, match="compare a smaller picture"):
+        time_picture(PICTURE, Settings(device="cpu"), Enlarger(), True, lambda: None)
+
+
+def test_a_clean_up_model_is_followed_by_a_shuffle(tmp_path):
+    save(tmp_path / "clean.pth", compact(scale=1))
+    settings = Settings(model=tmp_path / "clean.pth", device="cpu")
+    assert time_picture(PICTURE, settings, Enlarger(), True, lambda: None).has_shuffle
