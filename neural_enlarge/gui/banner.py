@@ -4,13 +4,14 @@ from collections.abc import Callable
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAccessible, QAccessibleAnnouncementEvent
-from PySide6.QtWidgets import QFrame, QToolButton
+from PySide6.QtWidgets import QFrame, QPushButton, QToolButton
 
 from neural_enlarge.gui import theme, words
 from neural_enlarge.gui.widgets import button, label, named, row
 from neural_enlarge.gui.words import tr
 
 Offer = tuple[str, Callable[[], object]]  # a button's text, and what it does
+WARNING_COLOUR = "#e5484d"  # reads on both themes
 
 
 class Banner(QFrame):
@@ -21,31 +22,27 @@ class Banner(QFrame):
         self.text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.text.setMinimumWidth(100)
         self._mark = label()
-        self._offer: Offer | None = None
-        self.offer = button("", self._accept)
+        self._mark.setPixmap(theme.icon("failed", WARNING_COLOUR).pixmap(16))
+        self._offers = row()
         close = named(QToolButton(), tr("Dismiss"))
         close.setIcon(theme.icon("close"))
         close.clicked.connect(self.hide)
-        layout = row(6, self._mark, self.text, self.offer, close, margin=8)
+        layout = row(6, self._mark, self.text, self._offers, close, margin=8)
         layout.setStretchFactor(self.text, 1)
         self.setLayout(layout)
         self.hide()
 
-    def warn(self, text: str, offer: Offer | None = None) -> None:
-        self.tell(text, offer)
-        self._mark.setPixmap(theme.icon("failed", theme.colours().bad).pixmap(16))
+    def warn(self, text: str, *offers: Offer) -> None:
+        self.tell(text, *offers)
         self._mark.show()
 
-    def tell(self, text: str, offer: Offer | None = None) -> None:
+    def tell(self, text: str, *offers: Offer) -> None:
         self._mark.hide()
-        self._offer = offer
         self.text.setText(words.sentence(text))
-        self.offer.setText(offer[0] if offer else "")
-        self.offer.setVisible(offer is not None)
+        for old in self.findChildren(QPushButton):
+            old.hide()
+            old.deleteLater()
+        for title, action in offers:
+            self._offers.addWidget(button(title, action))
         self.show()
         QAccessible.updateAccessibility(QAccessibleAnnouncementEvent(self, text))
-
-    def _accept(self) -> None:
-        self.hide()
-        if self._offer:
-            self._offer[1]()

@@ -14,9 +14,10 @@ from neural_enlarge.batch.task import reason_for
 from neural_enlarge.comparison.cases import layer_cases
 from neural_enlarge.comparison.report import Report
 from neural_enlarge.gui import dialogs, theme, words
-from neural_enlarge.gui.background import Cancelled, EngineThread
-from neural_enlarge.gui.charts import SpeedupChart
+from neural_enlarge.gui.background import Cancelled
+from neural_enlarge.gui.comparison_chart import SpeedupChart
 from neural_enlarge.gui.comparison_table import ComparisonTable
+from neural_enlarge.gui.engine_thread import EngineThread
 from neural_enlarge.gui.widgets import (
     STRETCH,
     ElidedLabel,
@@ -68,8 +69,8 @@ class ComparisonTab(QWidget):
         verdict = frame(row(self.verdict, margin=12), "card")
         parts = top, verdict, self.bar, self.chart, self.table, self.status
         self.setLayout(column(*parts, margin=16, spacing=10))
-        self.verdict.setText(INTRODUCTION)
-        self._enable()
+        self.quick.toggled.connect(lambda: None if self.report else self._clear())
+        self._clear()
 
     @property
     def is_running(self) -> bool:
@@ -106,11 +107,8 @@ class ComparisonTab(QWidget):
                 return False
             return True
 
-        self.chart.slots = 1 + len(layer_cases(quick))
-        self.verdict.setText(INTRODUCTION)
-        self._show_report(None)
+        self._clear()
         self._show_progress(0, "")
-        self._enable()
         self.state_changed.emit()
         engine.submit(measure, self._ended, self._failed)
 
@@ -130,6 +128,7 @@ class ComparisonTab(QWidget):
     def _start_or_cancel(self) -> None:
         if self._cancel:
             self._cancel.set()
+            self.status.setText(tr("Cancelling…"))
         else:
             self.start_requested.emit()
 
@@ -138,24 +137,26 @@ class ComparisonTab(QWidget):
         self.status.setText(tr("Measuring {}…").format(case) if case else tr("Getting ready…"))
 
     def _show_report(self, report: Report | None) -> None:
-        self.report, self.chart.bars = report, []
-        if report and report.image:
-            self.chart.bars.append((tr("Whole\npicture"), report.image.speedup, None))
-        for layer in report.layers if report else ():
-            count, side, _, channels = layer.shape
-            name = f"{count}×{side}²×{channels}\n{layer.scale}x"
-            self.chart.bars.append((name, layer.speedup, layer.published_speedup))
-        self.chart.update()
+        self.report = report
+        self.chart.show_report(layer_cases(self.quick.isChecked()), report)
         self.table.show_report(report)
+
+    def _clear(self) -> None:
+        self.verdict.setText(INTRODUCTION)
+        self._show_report(None)
+        self._enable()
 
     def _ended(self, is_complete: bool) -> None:
         notes = [] if is_complete else [tr("Cancelled.")]
         if report := self.report:
             self.verdict.setText(report.verdict())
-            if report.image:
-                notes.append(tr("The picture ran on {}.").format(report.image.device_name))
-            notes.append(tr("The layers ran on {}.").format(report.device_name))
+            if report.image and report.image.device != report.device:
+                both = tr("The picture ran on {}, and the layers on {}.")
+                notes.append(both.format(report.image.device_name, report.device_name))
+            else:
+                notes.append(tr("Measured on {}.").format(report.device_name))
             notes += [tr("Skipped: {}.").format(line) for line in report.skipped]
+            notes.append(tr("Bold is the quickest, and ± is half of the interquartile range."))
         self._stop(" ".join(notes))
 
     def _failed(self, error: Exception) -> None:

@@ -1,6 +1,6 @@
 """The comparison's figures, one row for each case."""
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem
 
@@ -9,9 +9,9 @@ from neural_enlarge.gui import theme, words
 from neural_enlarge.gui.words import tr
 
 METHODS = {
-    "phase_shift": tr("phase shift"),
-    "deconv": tr("deconv."),
-    "depth_to_space": "d. to space",
+    "phase_shift": tr("phase\nshift"),
+    "deconv": tr("decon-\nvolution"),
+    "depth_to_space": "depth to\nspace",
 }
 MEASURES = {
     "median_s": tr("Steady, ms"),
@@ -22,6 +22,8 @@ RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 
 
 class ComparisonTable(QTreeWidget):
+    _report: Report | None = None
+
     def __init__(self) -> None:
         super().__init__()
         self.setRootIsDecorated(False)
@@ -31,17 +33,21 @@ class ComparisonTable(QTreeWidget):
             for measure in MEASURES.values()
             for number, method in enumerate(METHODS.values())
         ]
-        ratios = tr("Speed-up\nhere"), "\nGTX 1060"
-        self.setHeaderLabels(["\n" + tr("Case"), *ratios, "\n" + tr("Pixels"), *timed])
+        ratios = tr("Speed-up\nthis\ncomputer"), tr("\npublished\nGTX 1060")
+        self.setHeaderLabels(["\n\n" + tr("Case"), *ratios, *timed, "\n\n" + tr("Pixels")])
         for number in range(1, self.columnCount()):
             self.headerItem().setTextAlignment(number, RIGHT)
-        for number in range(6, self.columnCount(), len(METHODS)):
+        for number in range(5, self.columnCount(), len(METHODS)):
             self.headerItem().setToolTip(number, tr("TensorFlow's own depth_to_space"))
         self.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
-        self.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
-        self.header().setStretchLastSection(False)
+
+    def changeEvent(self, event: QEvent) -> None:
+        super().changeEvent(event)
+        if event.type() == QEvent.Type.PaletteChange and self._report:
+            self.show_report(self._report)  # in the new theme's colours
 
     def show_report(self, report: Report | None) -> None:
+        self._report = report
         self.clear()
         for row in (report.image, *report.layers) if report else ():
             if row:
@@ -51,11 +57,10 @@ class ComparisonTable(QTreeWidget):
     def _add(self, row: ImageRow | LayerRow) -> None:
         published = f"{row.published_speedup:.2f}×" if isinstance(row, LayerRow) else ""
         same = tr("identical") if row.identical else tr("DIFFERENT")
-        cells = [words.sentence(row.label), f"{row.speedup:.2f}×", published, same]
-        item = QTreeWidgetItem(self, cells)
-        item.setForeground(
-            3, QColor(theme.colours().good if row.identical else theme.colours().bad)
-        )
+        cells = [words.sentence(row.label), f"{row.speedup:.2f}×", published]
+        item, last, colours = QTreeWidgetItem(self, cells), self.columnCount() - 1, theme.colours()
+        item.setText(last, same)
+        item.setForeground(last, QColor(colours.good if row.identical else colours.bad))
         number = len(cells)
         for measure in MEASURES:
             seconds = {name: getattr(timing, measure) for name, timing in row.timings.items()}

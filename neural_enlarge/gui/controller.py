@@ -16,7 +16,8 @@ from neural_enlarge.errors import SettingsError
 from neural_enlarge.gui import dialogs, questions, results
 from neural_enlarge.gui.autosave import Autosave
 from neural_enlarge.gui.background import Background
-from neural_enlarge.gui.crashes import log_file
+from neural_enlarge.gui.banner import Offer
+from neural_enlarge.gui.crashes import show_log
 from neural_enlarge.gui.devices import DeviceDialog
 from neural_enlarge.gui.model_browser import ModelBrowser
 from neural_enlarge.gui.run_bar import tally
@@ -27,6 +28,7 @@ from neural_enlarge.pictures.file_types import PICTURE_EXTENSIONS
 from neural_enlarge.settings import Settings
 
 if TYPE_CHECKING:
+    from neural_enlarge.engines.engine import Device
     from neural_enlarge.gui.window import Window
 
 
@@ -57,9 +59,9 @@ class Controller(QObject):
             stop=w.runner.stop,
             clear_history=partial(questions.about_clearing_history, w, self._clear_history),
             models=self._browse_models,
-            devices=lambda: DeviceDialog(w, w.devices).open(),
+            devices=lambda: DeviceDialog(w, w.devices, w.panel.device).open(),
             comparison=partial(w.tabs.setCurrentWidget, w.comparison),
-            log=lambda: results.show_in_folder(log_file()),
+            log=show_log,
             about=partial(dialogs.about, w),
         )
 
@@ -79,7 +81,7 @@ class Controller(QObject):
         w.panel.model.browse_requested.connect(self._browse_models)
         w.run_bar.subpixel.chosen.connect(self._settings_edited)
         w.run_bar.subpixel.chosen.connect(w.runner.set_subpixel)
-        w.engine.device_opened.connect(w.run_bar.show_device)
+        w.engine.device_opened.connect(self._show_device)
         w.commands["stop"].triggered.connect(w.pane.preview.refresh)  # it may hold the engine
         w.runner.state_changed.connect(self._enable)
         w.runner.noticed.connect(w.banner.warn)
@@ -103,8 +105,8 @@ class Controller(QObject):
 
     def _restore(self, state: State) -> None:
         w = self._window
-        w.panel.load(state.settings)
         w.queue.add([item for item in state.items if w.queue.row_of(item.path) is None])
+        w.panel.load(state.settings)
         self._open_device()
         if state.damaged:
             text = tr("Part of the saved queue could not be read. The file is kept as {}.")
@@ -121,6 +123,11 @@ class Controller(QObject):
             partial(w.engine.open, Settings(device=self.settings.device)), failed=failed
         )
 
+    def _show_device(self, opened: Device) -> None:
+        """A preview may open another device than the one that the batch is using."""
+        run = self._window.runner.run
+        self._window.run_bar.show_device((run and run.device) or opened)
+
     def _settings_edited(self) -> None:
         w, before = self._window, self.settings
         try:
@@ -131,8 +138,6 @@ class Controller(QObject):
         else:
             self._are_settings_valid = True
             w.intake.output = self.settings.output
-            w.queue_panel.view.settings = self.settings
-            w.queue_panel.view.viewport().update()
             w.pane.preview.set_settings(self.settings)
             self._look_ahead()
             if self.settings.device != before.device:
@@ -150,7 +155,8 @@ class Controller(QObject):
 
     def _look_ahead(self) -> None:
         w = self._window
-        items = [] if w.runner.run else w.queue.with_status("waiting") or w.queue.items
+        statuses = ["waiting"] if w.queue.counts["waiting"] else ["done", "skipped"]
+        items = [] if w.runner.run else w.queue.with_status(*statuses)
         if self._are_settings_valid:
             w.outlook.set_job(self.settings, [item.source for item in items])
 
@@ -166,12 +172,14 @@ class Controller(QObject):
         w.outlook.set_current(item.source if item else None)
 
     def _enable(self) -> None:
-        w = self._window
+        w, run = self._window, self._window.runner.run
         is_free = self._are_settings_valid and not w.comparison.is_running
         is_repeat = bool(w.queue.items) and not w.queue.counts["waiting"]
-        w.run_bar.show_buttons(w.runner.run, is_free and bool(w.queue.items), is_repeat)
-        w.commands.enable(watch=is_free, clear_history=not w.runner.run)
-        w.comparison.set_blocked(w.runner.run is not None)
+        w.run_bar.show_buttons(run, is_free and bool(w.queue.items), is_repeat)
+        w.commands.enable(watch=is_free, clear_history=not run)
+        w.comparison.set_blocked(run is not None)
+        w.pane.preview.set_engine_wanted(bool(run and not run.paused) or w.comparison.is_running)
+        w.queue_panel.view.set_settings(run.settings if run else self.settings)
 
     def _start_or_pause(self) -> None:
         queue, runner = self._window.queue, self._window.runner
@@ -190,18 +198,21 @@ class Controller(QObject):
             w.run_bar.show_text(tr("Getting ready…"))
             w.runner.start(self.settings)
             self._look_ahead()
+        if w.pane.preview.is_unreadable:  # the file may have been mended
+            self._show_current()
 
     def _run_ended(self, run: Run) -> None:
         w = self._window
         w.run_bar.show_summary(run, w.queue.counts["waiting"])
         self._look_ahead()
+        offers: list[Offer] = []
+        if output := run.last_output:
+            offers.append((tr("Show the results"), partial(results.show_in_folder, output)))
         if run.failures:
-            w.banner.warn(questions.failures_of(run), (tr("Retry"), w.commands["retry"].trigger))
-        elif run.last_output and not run.stopped:
-            show = partial(results.show_in_folder, run.last_output)
-            w.banner.tell(
-                tr("All done: {}.").format(tally(run.counts)), (tr("Show the results"), show)
-            )
+            offers.append((tr("Retry"), w.commands["retry"].trigger))
+            w.banner.warn(questions.failures_of(run), *offers)
+        elif offers and not run.stopped:
+            w.banner.tell(tr("All done: {}.").format(tally(run.counts)), *offers)
         QApplication.alert(w)
 
     def _clear_history(self) -> None:

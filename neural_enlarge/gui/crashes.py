@@ -13,6 +13,7 @@ from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtWidgets import QApplication, QMessageBox, QWidget
 
 from neural_enlarge import __version__
+from neural_enlarge.gui.results import show_in_folder
 from neural_enlarge.gui.widgets import message
 from neural_enlarge.gui.words import APP_NAME, tr
 from neural_enlarge.locations import data_folder
@@ -22,6 +23,11 @@ _log = logging.getLogger("neural_enlarge")
 
 def log_file() -> Path:
     return data_folder() / "window.log"
+
+
+def show_log() -> None:
+    log_file().touch()  # a file manager cannot select a file that is not there
+    show_in_folder(log_file())
 
 
 class CrashReporter(QObject):

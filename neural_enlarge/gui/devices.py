@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QDialog, QDialogButtonBox, QLabel, QWidget
 
 from neural_enlarge.gui import words
 from neural_enlarge.gui.background import Background
-from neural_enlarge.gui.widgets import STRETCH, Choice, column, frame, heading, label
+from neural_enlarge.gui.widgets import STRETCH, Choice, column, frame, heading, label, row
 from neural_enlarge.gui.words import tr
 
 if TYPE_CHECKING:
@@ -78,7 +78,7 @@ class DeviceMenu(Choice):
 
 
 class DeviceDialog(QDialog):
-    def __init__(self, parent: QWidget, devices: DeviceList) -> None:
+    def __init__(self, parent: QWidget, devices: DeviceList, setting: DeviceMenu) -> None:
         super().__init__(parent)
         self.setWindowTitle(tr("Devices"))
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
@@ -87,7 +87,12 @@ class DeviceDialog(QDialog):
         self._advice = _copyable(tr("Looking for graphics cards…"))
         close = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
         close.rejected.connect(self.reject)
-        self.setLayout(column(self._cards, self._advice, STRETCH, close, margin=16, spacing=12))
+        self.menu = menu = DeviceMenu(devices)
+        menu.select(setting.device_id)
+        menu.changed.connect(lambda: setting.select(menu.device_id))
+        bottom = row(label(tr("Use")), menu, 24, close)
+        bottom.setStretchFactor(menu, 1)
+        self.setLayout(column(self._cards, self._advice, STRETCH, bottom, margin=16, spacing=12))
         devices.found.connect(self._fill)
         devices.look()
         if devices.devices:
@@ -99,7 +104,8 @@ class DeviceDialog(QDialog):
             title, status = heading(f"{device.name} ({device.id})"), device.problem or working
             card = column(title, _copyable(words.sentence(status)), margin=12, spacing=4)
             self._cards.addWidget(frame(card, "card"))
-        self._advice.setText(self._list.advice or tr("Choose a device under More options."))
+        self._advice.setText(self._list.advice or "")
+        self._advice.setVisible(bool(self._list.advice))
         self.resize(self.width(), self.heightForWidth(self.width()))
 
 

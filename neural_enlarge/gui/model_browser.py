@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtWidgets import (
     QDialog,
     QHeaderView,
@@ -21,7 +21,7 @@ from neural_enlarge.models.catalogue import CatalogueEntry, catalogue
 from neural_enlarge.models.files import MODEL_SUFFIXES
 
 NAME = Qt.ItemDataRole.UserRole
-COLUMNS = tr("Model"), tr("Good for"), tr("Size"), tr("Speed (time)"), tr("Author"), tr("Licence")
+COLUMNS = tr("Model"), tr("Good for"), tr("Size"), tr("Speed"), tr("Author"), tr("Licence")
 
 
 class ModelBrowser(QDialog):
@@ -31,11 +31,13 @@ class ModelBrowser(QDialog):
         super().__init__(parent)
         self.setWindowTitle(tr("Models"))
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.resize(1100, 480)
+        self.resize(self.screen().availableSize().boundedTo(QSize(1100, 480)))
         self._library = library
         self.table = named(QTreeWidget(), tr("Models"))
         self.table.setRootIsDecorated(False)
         self.table.setHeaderLabels(COLUMNS)
+        figure = tr("The work is given as a multiple of the quickest download's")
+        self.table.headerItem().setToolTip(COLUMNS.index(tr("Speed")), figure)
         header = self.table.header()
         header.setStretchLastSection(False)
         header.setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
@@ -127,4 +129,4 @@ class ModelBrowser(QDialog):
 def _speed(entry: CatalogueEntry) -> str:
     times = round(entry.relative_time)
     word = tr("moderate") if times < 4 else tr("slow") if times < 15 else tr("very slow")
-    return f"{word} ({times}×)"
+    return tr("{} ({}× the work)").format(word, times) if times > 1 else word

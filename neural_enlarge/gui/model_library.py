@@ -1,16 +1,24 @@
 """Listing, adding, removing and downloading models, off the window's thread."""
 
 import threading
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
 
 from neural_enlarge.batch.task import reason_for
-from neural_enlarge.gui.background import Background, Cancelled
+from neural_enlarge.gui.background import Background, Cancelled, ignore
 from neural_enlarge.models.catalogue import CatalogueEntry
 from neural_enlarge.models.download import download_model
-from neural_enlarge.models.library import BUNDLED, ListedModel, add_model, list_models, remove_model
+from neural_enlarge.models.library import (
+    BUNDLED,
+    ListedModel,
+    add_model,
+    list_models,
+    load_model,
+    remove_model,
+)
 
 
 class Library(QObject):
@@ -38,6 +46,15 @@ class Library(QObject):
 
     def remove(self, name_or_folder: str | Path) -> None:
         self._files.submit(partial(remove_model, name_or_folder), self.refresh, self._fail)
+
+    def if_it_takes_a_level(self, name: str, then: Callable[[], object]) -> None:
+        """Most models from elsewhere cannot be told how much noise to remove."""
+
+        def takes_level() -> bool:
+            return next(iter(load_model(name).networks.values())).takes_level
+
+        # The preview reports a model that cannot be read.
+        self._files.submit(takes_level, lambda takes: takes and then(), ignore)
 
     def download(self, entry: CatalogueEntry) -> None:
         self.cancel_download()

@@ -1,5 +1,6 @@
 """The models as the window offers them: in plain words, with one-click downloads."""
 
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
@@ -61,7 +62,7 @@ class ModelMenu(QWidget):
 
     def __init__(self, library: Library) -> None:
         super().__init__()
-        self.model = Settings.model
+        self.model, self.takes_level = Settings.model, True
         self.choice = Choice(tr("Model"))
         self._library, self._purpose = library, label(role="muted", wrap=True)
         self.setLayout(column(self.choice, self._purpose, DownloadBar(library), spacing=4))
@@ -73,9 +74,16 @@ class ModelMenu(QWidget):
         self._fill()
 
     def choose(self, name: str) -> None:
-        self.model = name
+        self.model, self.takes_level = name, name in BUNDLED
+        if not self.takes_level:
+            self._library.if_it_takes_a_level(name, partial(self._takes_level, name))
         self._fill()
         self.changed.emit()
+
+    def _takes_level(self, name: str) -> None:
+        if name == self.model:
+            self.takes_level = True
+            self.changed.emit()
 
     def _fall_back(self, gone: str) -> None:
         if gone == self.model:

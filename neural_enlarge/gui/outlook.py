@@ -13,7 +13,8 @@ from PySide6.QtWidgets import QFrame
 from neural_enlarge.batch.sources import Source
 from neural_enlarge.batch.task import reason_for
 from neural_enlarge.gui import words
-from neural_enlarge.gui.background import Background, Cancelled, EngineThread
+from neural_enlarge.gui.background import Background, Cancelled
+from neural_enlarge.gui.engine_thread import EngineThread
 from neural_enlarge.gui.widgets import ElidedLabel, column, heading, label
 from neural_enlarge.gui.words import tr
 from neural_enlarge.settings import DEFAULT_PRINT_DPI, Settings
@@ -36,9 +37,11 @@ class Outlook(QFrame):
         super().__init__()
         self.setObjectName("card")
         self.dimensions, self.on_paper = heading(scale=1.15), label(role="muted", wrap=True)
-        self.place = ElidedLabel("muted", Qt.TextElideMode.ElideLeft)
+        self.folder = ElidedLabel("muted", Qt.TextElideMode.ElideLeft)
+        self.name = ElidedLabel("muted", Qt.TextElideMode.ElideMiddle)
         self.totals, self.problem = label(wrap=True), label(role="bad", wrap=True)
-        self._lines = self.dimensions, self.on_paper, self.place, self.totals, self.problem
+        about_one = self.dimensions, self.on_paper, self.folder, self.name
+        self._lines = *about_one, self.totals, self.problem
         self.setLayout(column(*self._lines, margin=12, spacing=4))
         self._engine = engine
         # Two threads, so that one picture's answer never waits for a long queue's.
@@ -123,14 +126,15 @@ class Outlook(QFrame):
         path = self._current.path if self._current else None
         forecasts = (each for each in (self._all, self._one) if each)
         outcome = next((each.outcomes[path] for each in forecasts if path in each.outcomes), "")
-        error, about_one = self._invalid or self._error, ["", "", ""]
+        error, about_one = self._invalid or self._error, 4 * [""]
         problem = error or (self._all and self._all.warning) or ""
         if isinstance(outcome, str):
             problem = problem or outcome
         elif not error:
             (output, size), dpi = outcome, self._settings.output_dpi or DEFAULT_PRINT_DPI
             on_paper = words.print_size(size, dpi, self._settings.print)
-            about_one = [words.pixels(size), on_paper, str(output)]
+            folder = str(output).removesuffix(output.name)
+            about_one = [words.pixels(size), on_paper, folder, output.name]
         texts = [*about_one, self._totals(), words.sentence(problem)]
         for line, text in zip(self._lines, texts, strict=True):
             line.setText(text)

@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QLabel, QToolButton, QWidget
 
 from neural_enlarge.gui import theme, words
 from neural_enlarge.gui.actions import Actions
-from neural_enlarge.gui.background import EngineThread
+from neural_enlarge.gui.engine_thread import EngineThread
 from neural_enlarge.gui.model_library import Library
 from neural_enlarge.gui.model_menu import model_title
 from neural_enlarge.gui.preview import ORIGINAL, RESULT, Preview

@@ -42,7 +42,7 @@ def about_closing(parent: QWidget, close: Callable[[], object]) -> None:
 def about_clearing_history(parent: QWidget, clear: Callable[[], object]) -> None:
     detail = tr(
         "No picture is deleted. Earlier results are no longer recognised, so their originals "
-        "would be enlarged again under new names."
+        "would be enlarged again."
     )
     ask(parent, tr("Forget which pictures were enlarged?"), detail, {tr("Clear history"): clear})
 

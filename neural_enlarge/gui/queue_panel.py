@@ -4,6 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QMenu, QToolButton, QWidget
 
 from neural_enlarge.gui import results, theme
@@ -77,6 +78,12 @@ class QueuePanel(QWidget):
             self.view.select(row_before if row_now is None else row_now)
         self._current_changed()
 
+    def showEvent(self, event: QShowEvent) -> None:
+        self._enable()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self._enable()
+
     def _keep_a_current_row(self) -> None:
         if self._queue.items and self._shown is None:
             self.view.select(0)
@@ -104,7 +111,7 @@ class QueuePanel(QWidget):
         has_result = any(item.output for item in selected)
         self._count.setText(f"{len(self._queue.items):,}")
         self._actions.enable(
-            remove=selected,
+            remove=selected and self.isVisible(),  # Delete on the other tab must cost no row
             again=any(item.result for item in selected),
             open_result=has_result,
             show_result=has_result,

@@ -16,7 +16,7 @@ from PySide6.QtWidgets import (
 
 from neural_enlarge.enlarging.sizing import target_size
 from neural_enlarge.errors import EnlargeError
-from neural_enlarge.gui import theme
+from neural_enlarge.gui import theme, words
 from neural_enlarge.gui.queue_model import Index, Item, QueueModel
 from neural_enlarge.gui.results import as_files
 from neural_enlarge.gui.thumbnails import Thumbnails
@@ -65,6 +65,10 @@ class QueueView(QTableView):
         rows = {row for span in spans for row in range(span.top(), span.bottom() + 1)}
         chosen = [self.queue.items[row] for row in sorted(rows)]
         return chosen or ([self.current] if self.current else [])
+
+    def set_settings(self, settings: Settings) -> None:
+        self.settings = settings
+        self.viewport().update()
 
     def select(self, row: int) -> None:
         index = self.queue.index(min(row, len(self.queue.items) - 1))
@@ -137,7 +141,7 @@ class _Row(QStyledItemDelegate):
         if sizes := self._sizes(item, thumbnail.size):
             line.translate(0, line.height() + 1)
             _paint_text(painter, line, sizes, colours.muted)
-        self._paint_status(painter, line.translated(0, line.height() + 1), item)
+        self._paint_status(painter, line.translated(0, line.height() + 1), item, thumbnail.problem)
         painter.restore()
 
     def _sizes(self, item: Item, size: tuple[int, int] | None) -> str:
@@ -149,7 +153,9 @@ class _Row(QStyledItemDelegate):
                 new_size = target_size(size, self._view.settings)
         return " → ".join(f"{each[0]}×{each[1]}" for each in (size, new_size) if each)
 
-    def _paint_status(self, painter: QPainter, line: QRect, item: Item) -> None:
+    def _paint_status(
+        self, painter: QPainter, line: QRect, item: Item, problem: str | None
+    ) -> None:
         colours, fraction = theme.colours(), self._view.queue.working.get(item.path)
         if item.result is None and fraction is not None:
             bar = QRectF(line.x(), line.center().y() - 1, line.width(), 4)
@@ -158,14 +164,16 @@ class _Row(QStyledItemDelegate):
                 painter.setBrush(QColor(colour))
                 painter.drawRoundedRect(bar.adjusted(0, 0, (share - 1) * bar.width(), 0), 2, 2)
             return
-        colour = colours.muted
-        if item.result:
-            is_failure = item.status == "failed"
+        text, colour = item.status_text, colours.muted
+        if problem and not item.result:
+            text = words.sentence(problem)
+        if item.result or problem:
+            is_failure = item.output is None
             colour = colours.bad if is_failure else colours.good
             mark = QRect(line.x(), line.center().y() - MARK // 2, MARK, MARK)
             theme.icon("failed" if is_failure else "done", colour).paint(painter, mark)
             line = line.adjusted(MARK + 4, 0, 0, 0)
-        _paint_text(painter, line, item.status_text, colour)
+        _paint_text(painter, line, text, colour)
 
 
 def _paint_text(

@@ -5,6 +5,7 @@ import math
 import stat
 import time
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
@@ -12,12 +13,16 @@ import numpy as np
 from PIL import Image, ImageCms
 from PySide6.QtGui import QImage
 
+from neural_enlarge.batch.limits import MAX_PIXELS, check_memory
 from neural_enlarge.enlarging.enlarger import Enlarger
 from neural_enlarge.errors import PictureError
 from neural_enlarge.gui.viewport import Box, Patch, Viewport
+from neural_enlarge.pictures.colour import to_8_bits
+from neural_enlarge.pictures.formats import choose_format
 from neural_enlarge.pictures.header import read_header
 from neural_enlarge.pictures.picture import Header, Picture, Size, size_of
 from neural_enlarge.pictures.pillow_images import to_pillow
+from neural_enlarge.pictures.reading import read_picture
 from neural_enlarge.settings import Settings
 
 # A large view fills in from the top, in strips. Each seam costs a row of tiles twice.
@@ -31,6 +36,19 @@ def header_of(path: Path) -> Header:
     if not stat.S_ISREG(path.stat().st_mode) or (header := read_header(path)) is None:
         raise PictureError("it is not a picture")
     return header
+
+
+def pixels_in(header: Header) -> int:
+    return sum(width * height for width, height in header.sizes)
+
+
+def first_frame(path: Path, header: Header) -> Picture:
+    """A selected row is read unasked, also at every start, so the batch's limits hold here too."""
+    if pixels_in(header) > MAX_PIXELS:
+        raise PictureError(f"it has more than {MAX_PIXELS // 10**6:,} megapixels")
+    check_memory(pixels_in(header) * header.bytes_per_pixel)
+    picture = read_picture(path, header)
+    return replace(picture, frames=picture.frames[:1])
 
 
 def reduced(picture: Picture, long_edge: int) -> QImage:
@@ -59,6 +77,7 @@ def original_patch(picture: Picture, size: Size, box: Box, step: int) -> Patch:
 def enlarged_patches(
     enlarger: Enlarger,
     picture: Picture,
+    header: Header,
     settings: Settings,
     viewport: Viewport,
     check: Callable[[], None],
@@ -68,7 +87,7 @@ def enlarged_patches(
     scale = viewport.picture[0] / picture.frames[0].shape[1]
     rows = math.ceil(min(STRIP_SOURCE_ROWS * scale, STRIP_PIXELS / (right - left)) / step) * step
     slice_rows = math.ceil(SLICE_PIXELS / (right - left) / step) * step
-    slices, seconds = [], 0.0
+    slices, seconds, keeps_alpha = [], 0.0, choose_format(header, settings).alpha
     for start in range(top, bottom, rows):
         check()
         end, began = min(start + rows, bottom), time.perf_counter()
@@ -76,8 +95,9 @@ def enlarged_patches(
         pixels = enlarger.region(picture, settings, strip, on_tile=lambda _: check())
         seconds += time.perf_counter() - began
         for y in range(0, len(pixels), slice_rows):
-            small = _eight_bit(pixels[y : y + slice_rows]).reduce(step)
-            slices.append(np.atleast_3d(np.asarray(small)))
+            part = _eight_bit(pixels[y : y + slice_rows])
+            part = part if keeps_alpha else _opaque(part, settings)
+            slices.append(np.atleast_3d(np.asarray(part.reduce(step))))
         image = _for_screen(_eight_bit(np.concatenate(slices)), picture)
         yield Patch(image, (left, top, right, end), seconds if end == bottom else None)
 
@@ -87,9 +107,15 @@ def _shown_size(box: Box, step: int) -> Size:
 
 
 def _eight_bit(pixels: np.ndarray) -> Image.Image:
-    if pixels.dtype == np.uint16:
-        pixels = ((pixels.astype(np.uint32) + 128) // 257).astype(np.uint8)
-    return to_pillow(Picture((np.ascontiguousarray(pixels),)))
+    return to_pillow(Picture((np.ascontiguousarray(to_8_bits(pixels)),)))
+
+
+def _opaque(image: Image.Image, settings: Settings) -> Image.Image:
+    """As a format without alpha gets it."""
+    colour = image.convert(image.mode.removesuffix("A"))
+    if image.mode == colour.mode or settings.alpha == "data":
+        return colour
+    return Image.composite(colour, Image.new(colour.mode, image.size, "white"), image.split()[-1])
 
 
 def _for_screen(image: Image.Image, picture: Picture) -> QImage:

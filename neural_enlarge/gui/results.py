@@ -7,7 +7,7 @@ from PySide6.QtCore import QMimeData, QProcess, QStringListModel, QUrl
 from PySide6.QtGui import QDesktopServices, QImage
 from PySide6.QtWidgets import QApplication
 
-from neural_enlarge.gui.background import Background
+from neural_enlarge.gui.background import Background, ignore
 
 LARGEST_COPIED_PIXELS = 50_000_000
 
@@ -46,14 +46,13 @@ def copy(paths: list[Path], background: Background) -> None:
             clipboard.setMimeData(data)
 
     if len(paths) == 1:
-        background.submit(lambda: _pixels(paths[0]), add_pixels, lambda _: None)
+        background.submit(lambda: _pixels(paths[0]), add_pixels, ignore)
 
 
 def _pixels(path: Path) -> QImage | None:
-    from neural_enlarge.gui.rendering import header_of, reduced
-    from neural_enlarge.pictures.reading import read_picture
+    from neural_enlarge.gui.rendering import first_frame, header_of, pixels_in, reduced
 
     header = header_of(path)
-    if sum(width * height for width, height in header.sizes) > LARGEST_COPIED_PIXELS:
+    if pixels_in(header) > LARGEST_COPIED_PIXELS:
         return None
-    return reduced(read_picture(path, header), max(header.size))
+    return reduced(first_frame(path, header), max(header.size))

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QFrame, QProgressBar, QToolButton
 from neural_enlarge.batch.events import Progress
 from neural_enlarge.gui import theme, words
 from neural_enlarge.gui.actions import Actions
-from neural_enlarge.gui.charts import RateGraph
+from neural_enlarge.gui.rate_graph import RateGraph
 from neural_enlarge.gui.runner import Run
 from neural_enlarge.gui.widgets import (
     ElidedLabel,
@@ -56,6 +56,8 @@ class RunBar(QFrame):
             figure.setFont(theme.font(0.9))
         self.device = named(QToolButton(), tr("Device"))
         self.device.setText(tr("Starting…"))
+        self.device.setIcon(theme.icon("chip"))
+        self.device.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         self.device.clicked.connect(actions["devices"].trigger)
         progress = column(self.status, self.bar, self.detail, spacing=4)
         method = column(self.subpixel, row(*self.figures.values(), spacing=0), spacing=1)
@@ -102,6 +104,8 @@ class RunBar(QFrame):
         self.detail.setVisible(bool(detail))
 
     def show_queue(self, counts: Mapping[str, int]) -> None:
+        if not any(counts.values()):
+            self.clear()
         if counts["waiting"]:
             self.show_text(tr("{} ready").format(words.pictures(counts["waiting"])))
         else:

@@ -15,7 +15,8 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from neural_enlarge.batch.events import Added, Event, Notice, Progress, Result, Started
 from neural_enlarge.batch.sources import Source
 from neural_enlarge.batch.task import reason_for
-from neural_enlarge.gui.background import Background, EngineThread
+from neural_enlarge.gui.background import Background
+from neural_enlarge.gui.engine_thread import EngineThread
 from neural_enlarge.gui.queue_model import Item, QueueModel
 from neural_enlarge.models.library import BUNDLED
 from neural_enlarge.settings import Settings
@@ -23,6 +24,7 @@ from neural_enlarge.settings import Settings
 if TYPE_CHECKING:
     from neural_enlarge.batch.names import InTheWay
     from neural_enlarge.batch.run import Batch
+    from neural_enlarge.engines.engine import Device
 
 SLOW_SECONDS = 60
 REFRESH_MS = 100
@@ -39,6 +41,7 @@ class Run:
     paused: bool = False
     stopped: bool = False
     time_accepted: bool = False
+    device: Device | None = None
     began: float = field(default_factory=time.perf_counter)
     seconds: float = 0.0
     counts: Counter[str] = field(default_factory=Counter)
@@ -68,6 +71,7 @@ class Runner(QObject):
         self._timer = QTimer(self, interval=REFRESH_MS)
         self._timer.timeout.connect(self._take_events)
         queue.edited.connect(self._follow_queue)
+        queue.removed.connect(self._withdraw)
         engine.hurried.connect(lambda: self._batch and self._batch.wake())
 
     def start(self, settings: Settings) -> None:
@@ -135,22 +139,28 @@ class Runner(QObject):
     def _follow_queue(self) -> None:
         if self._batch is None:
             return
-        waiting = self._queue.with_status("waiting")
-        new = [item for item in waiting if item.path not in self._given]
-        were_removed = len(waiting) - len(new) < len(self._given)
-        if were_removed or any(item.again for item in new):
+        new = [item for item in self._queue.with_status("waiting") if item.path not in self._given]
+        if any(item.again for item in new):
             self._replace_batch()
         elif new and self.run and not self._redoing:
             self._given.update(item.path for item in new)
             self._offer(self._batch, [item.source for item in new], self.run.in_the_way)
 
+    def _withdraw(self, items: list[Item]) -> None:
+        self._given -= {item.path for item in items}
+        if self._batch:
+            self._batch.remove(item.source for item in items)
+
     def _offer(self, batch: Batch, sources: list[Source], in_the_way: InTheWay) -> None:
         """Only a new batch asks about results in the way, so look before adding to this one."""
         from neural_enlarge.batch.plan import make_plan
 
+        def add() -> None:
+            batch.add(source for source in sources if source.path in self._given)
+
         self._planner.submit(
             lambda: make_plan(sources, batch.settings, in_the_way, check=self._planner.check),
-            lambda plan: batch.stop() if plan.in_the_way else batch.add(sources),
+            lambda plan: batch.stop() if plan.in_the_way else add(),
             lambda error: batch.stop(),  # the next batch meets the error too, and reports it
         )
 
@@ -195,6 +205,8 @@ class Runner(QObject):
 
     def _take(self, event: Event | Exception | None, run: Run) -> None:
         match event:
+            case Result(status="failed") if self._was_removed(event.source):
+                pass  # a pasted picture's file goes with its row
             case Result():
                 self._given.discard(event.source)
                 self._queue.record(event)
@@ -203,6 +215,9 @@ class Runner(QObject):
                 if event.status == "failed":
                     run.failures.append(event)
             case Progress():
+                # Only stopping ends a picture that has begun, but a new watch would find it again.
+                if event.current and self._was_removed(event.current) and not run.watch:
+                    self._replace_batch()
                 self._queue.show_working(event.current, event.current_fraction)
                 self.progressed.emit(event, run, self._queue.counts["waiting"])
             case Added():
@@ -212,6 +227,7 @@ class Runner(QObject):
             case Notice():
                 self.noticed.emit(event.message)
             case Started():
+                run.device = event.device
                 self._engine.device_opened.emit(event.device)
                 if _needs_asking(event, run):
                     run.time_accepted = True
@@ -219,6 +235,9 @@ class Runner(QObject):
                     self.slow.emit(event.estimated_seconds)
             case _:
                 self._after_batch(event, run)
+
+    def _was_removed(self, path: Path) -> bool:
+        return self._queue.row_of(path) is None
 
     def _after_batch(self, error: Exception | None, run: Run) -> None:
         from neural_enlarge.batch.plan import ResultsInTheWay

@@ -17,7 +17,7 @@ from PySide6.QtWidgets import (
 from neural_enlarge.gui import dialogs, theme, words
 from neural_enlarge.gui.devices import DeviceList, DeviceMenu
 from neural_enlarge.gui.model_library import Library
-from neural_enlarge.gui.model_menu import ModelMenu, entry_for
+from neural_enlarge.gui.model_menu import ModelMenu
 from neural_enlarge.gui.size_field import SizeField
 from neural_enlarge.gui.widgets import (
     STRETCH,
@@ -98,10 +98,11 @@ class SettingsPanel(QScrollArea):
     def value(self, subpixel: str) -> Settings:
         """Raises SettingsError while something typed makes no sense."""
         suffix = self.suffix.currentText()
+        is_auto = self.auto_denoise.isChecked() or not self.model.takes_level
         return Settings(
             **self.sizing.value(),
             model=self.model.model,
-            denoise="auto" if self.auto_denoise.isChecked() else self.denoise.value() / 100,
+            denoise="auto" if is_auto else self.denoise.value() / 100,
             strength=self.strength.value() / 100,
             seamless=self.seamless.isChecked(),
             alpha=self.alpha.currentData(),
@@ -153,7 +154,7 @@ class SettingsPanel(QScrollArea):
 
     def _edited(self) -> None:
         self._denoise_row.setHidden(self.auto_denoise.isChecked())
-        self._noise.setVisible(entry_for(self.model.model) is None)  # these take no such level
+        self._noise.setVisible(self.model.takes_level)
         self.changed.emit()
 
     def _unfold(self, unfolded: bool) -> None:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QImage
 
+from neural_enlarge.batch.task import reason_for
 from neural_enlarge.gui.background import Background
 
 LONG_EDGE = 144
@@ -19,6 +20,7 @@ LARGEST_DECODED_BYTES = 200_000_000
 class Thumbnail(NamedTuple):
     image: QImage | None = None
     size: tuple[int, int] | None = None  # of the picture
+    problem: str | None = None  # why it cannot be read
 
 
 class Thumbnails(QObject):
@@ -49,7 +51,9 @@ class Thumbnails(QObject):
         if self._wanted and not self._busy:
             self._busy, path = True, self._wanted[0]
             keep = partial(self._keep, path)
-            self._background.submit(partial(_make, path), keep, lambda _: keep(Thumbnail()))
+            self._background.submit(
+                partial(_make, path), keep, lambda error: keep(Thumbnail(problem=reason_for(error)))
+            )
 
     def _keep(self, path: Path, thumbnail: Thumbnail) -> None:
         self._made[path] = thumbnail
@@ -63,10 +67,9 @@ class Thumbnails(QObject):
 
 
 def _make(path: Path) -> Thumbnail:
-    from neural_enlarge.gui.rendering import header_of, reduced
-    from neural_enlarge.pictures.reading import read_picture
+    from neural_enlarge.gui.rendering import first_frame, header_of, pixels_in, reduced
 
     header = header_of(path)
-    if sum(w * h for w, h in header.sizes) * header.bytes_per_pixel > LARGEST_DECODED_BYTES:
+    if pixels_in(header) * header.bytes_per_pixel > LARGEST_DECODED_BYTES:
         return Thumbnail(None, header.size)
-    return Thumbnail(reduced(read_picture(path, header), LONG_EDGE), header.size)
+    return Thumbnail(reduced(first_frame(path, header), LONG_EDGE), header.size)

@@ -6,11 +6,12 @@ from PySide6.QtWidgets import QLineEdit, QMainWindow, QSplitter, QStackedWidget,
 
 from neural_enlarge.gui import questions, theme
 from neural_enlarge.gui.actions import Actions
-from neural_enlarge.gui.background import Background, EngineThread
+from neural_enlarge.gui.background import Background
 from neural_enlarge.gui.banner import Banner
 from neural_enlarge.gui.comparison_tab import ComparisonTab
 from neural_enlarge.gui.controller import Controller
 from neural_enlarge.gui.devices import DeviceList
+from neural_enlarge.gui.engine_thread import EngineThread
 from neural_enlarge.gui.intake import Intake, can_take
 from neural_enlarge.gui.model_library import Library
 from neural_enlarge.gui.outlook import Outlook

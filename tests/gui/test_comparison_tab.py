@@ -22,7 +22,8 @@ def test_it_fills_in_ends_in_a_verdict_and_exports(user, tmp_path, monkeypatch):
     rows = [tab.table.topLevelItem(n) for n in range(tab.table.topLevelItemCount())]
     assert [row.text(0) for row in rows] == ["Picture 40×30 at 2x", "1×8×8×16 at 2x"]
     assert all(rows[1].text(column) for column in range(tab.table.columnCount()))
-    assert len(tab.chart.bars) == 2 and "with identical pixels" in tab.verdict.text()
+    assert [here is not None for _, here, _ in tab.chart.bars] == 2 * [True] + 7 * [False]
+    assert "with identical pixels" in tab.verdict.text()
 
     for button, name in (("Export CSV…", "times.csv"), ("Export JSON…", "times.json")):
         user.click(button)

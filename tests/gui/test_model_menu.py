@@ -1,10 +1,12 @@
 import json
+import shutil
 from dataclasses import asdict
 
 import pytest
 
 from neural_enlarge.gui.model_browser import ModelBrowser
 from neural_enlarge.gui.model_menu import BROWSE
+from neural_enlarge.locations import resource
 from neural_enlarge.models import catalogue
 from neural_enlarge.models.library import list_models
 from tests.models.local_server import MODEL, serving
@@ -84,3 +86,14 @@ def test_a_dropped_folder_of_models_is_listed_and_a_damaged_model_is_named(user,
     (tmp_path / "Bad.pth").write_bytes(b"not a model")
     user.drop(tmp_path / "Bad.pth")
     user.told("Bad.pth: ")
+
+
+def test_noise_removal_is_offered_only_for_models_that_take_it(user, tmp_path):
+    save(tmp_path / "foreign.pth", compact())
+    shutil.copy(resource("models/fast-2x.safetensors"), tmp_path / "trained.safetensors")
+    user.click(user.window.panel.auto_denoise)
+    for name, is_offered in (("foreign.pth", False), ("trained.safetensors", True)):
+        user.drop(tmp_path / name)
+        user.wait(lambda name=name: name.startswith(user.window.controller.settings.model))
+        user.wait(lambda wanted=is_offered: user.window.panel.auto_denoise.isVisible() == wanted)
+        assert user.window.controller.settings.denoise == (0.5 if is_offered else "auto")

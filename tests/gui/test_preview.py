@@ -1,4 +1,5 @@
 import numpy as np
+import psutil
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -8,11 +9,11 @@ from PySide6.QtGui import QColorSpace
 
 from neural_enlarge import enlarge
 from neural_enlarge.enlarging.sizing import target_size
-from neural_enlarge.gui import rendering
+from neural_enlarge.gui import preview, rendering
 from neural_enlarge.gui.viewport import Viewport
 from neural_enlarge.pictures.picture import Picture
 from neural_enlarge.settings import Settings
-from tests.gui.user import files_in, picture, pixels_of
+from tests.gui.user import files_in, folder_of, picture, pixels_of
 
 SIDES = st.integers(1, 5) | st.integers(1, 2000)
 
@@ -146,3 +147,37 @@ def test_a_picture_that_cannot_be_opened_says_why(user, tmp_path):
     (tmp_path / "empty.png").touch()
     user.drop(tmp_path / "empty.png", rows=1)
     user.wait(lambda: "The file is empty" in user.viewer.scene.message)
+
+
+@pytest.mark.parametrize(
+    ("channels", "alpha"), [(4, "transparency"), (2, "transparency"), (4, "data")]
+)
+def test_a_format_without_alpha_is_previewed_as_it_is_saved(user, tmp_path, channels, alpha):
+    Image.fromarray(np.full((30, 40, channels), 60, np.uint8)).save(tmp_path / "a.png")
+    user.window.panel.load(Settings(alpha=alpha))
+    user.drop(tmp_path / "a.png", rows=1)
+    assert user.preview().image.pixelColor(9, 9).alpha() == 60
+    user.pick(user.window.panel.format, "jpeg")
+    shown = user.preview().image
+    user.run()
+    difference = pixels_of(shown).astype(int) - pixels_of(user.queue.items[0].output)
+    assert shown.pixelColor(9, 9).alpha() == 255 and np.abs(difference).max() <= 1
+
+
+def test_a_slow_preview_gives_way_to_a_batch_until_it_pauses(user, tmp_path, monkeypatch):
+    monkeypatch.setattr(preview, "PATIENCE_SECONDS", 0)
+    user.drop(folder_of(tmp_path / "in", 1), rows=1)
+    user.window.controller.watch(tmp_path / "in")
+    user.wait(lambda: user.queue.counts["done"])
+    user.click("3×")
+    user.wait(lambda: "pause or zoom in" in user.viewer.scene.sides[1].caption)
+    user.click("Pause")
+    assert user.preview().box == (0, 0, 120, 90)
+
+
+def test_a_picture_too_large_for_the_memory_is_not_decoded(user, tmp_path, monkeypatch):
+    Image.new("1", (8000, 8000)).save(tmp_path / "vast.png")
+    little = psutil.virtual_memory()._replace(available=10**7)
+    monkeypatch.setattr(psutil, "virtual_memory", lambda: little)
+    user.drop(tmp_path / "vast.png", rows=1)
+    user.wait(lambda: "of memory" in user.viewer.scene.message)

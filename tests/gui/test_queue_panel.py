@@ -4,6 +4,9 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QDesktopServices, QDrag
 from PySide6.QtWidgets import QApplication
 
+from neural_enlarge.batch.plan import make_plan
+from neural_enlarge.batch.sources import Source
+from neural_enlarge.settings import Settings
 from tests.gui.user import files_in, folder_of, picture, pixels_of
 
 
@@ -70,7 +73,22 @@ def test_clearing_the_history_forgets_results_and_deletes_none(user, tmp_path):
     user.answer("Clear history")
     user.told("The history is cleared")
     assert not user.queue.items
+    assert files_in(tmp_path) == ["a.png", "a_2x.png"]
+    assert make_plan([Source(source)], Settings()).tasks
 
+
+def test_a_broken_file_is_marked_before_start(user, tmp_path):
+    (source := tmp_path / "empty.png").touch()
     user.drop(source, rows=1)
-    user.run()
-    assert files_in(tmp_path) == ["a.png", "a_2x (2).png", "a_2x.png"]
+    view = user.window.queue_panel.view
+    user.wait(lambda: view.thumbnails.get(source).problem == "the file is empty")
+    red, green, _ = pixels_of(view.grab().toImage()).astype(int).transpose(2, 0, 1)
+    assert (red - green > 100).any()
+
+
+def test_delete_on_the_other_tab_removes_nothing(user, tmp_path):
+    user.drop(picture(tmp_path / "a.png"), rows=1)
+    user.command("comparison")
+    assert not user.window.commands["remove"].isEnabled()
+    user.window.tabs.setCurrentIndex(0)
+    user.command("remove")

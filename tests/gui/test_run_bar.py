@@ -1,7 +1,7 @@
 from dataclasses import replace
 
 from neural_enlarge.batch.events import Progress
-from neural_enlarge.gui.charts import path_colour
+from neural_enlarge.gui.rate_graph import path_colour
 from neural_enlarge.gui.runner import Run
 from neural_enlarge.settings import Settings
 

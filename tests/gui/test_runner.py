@@ -2,13 +2,16 @@ from PIL import Image
 from PySide6.QtWidgets import QMessageBox
 
 from neural_enlarge import enlarge_files
-from neural_enlarge.gui import runner
+from neural_enlarge.engines.engine import Device
+from neural_enlarge.gui import results, runner
 from tests.gui.user import files_in, folder_of, picture
 from tests.models.pth_files import save
 from tests.models.random_weights import compact
 
 
-def test_a_dropped_folder_comes_out_as_from_python_and_a_broken_file_fails_alone(user, tmp_path):
+def test_a_dropped_folder_comes_out_as_from_python_and_a_broken_file_fails_alone(
+    user, tmp_path, monkeypatch
+):
     photos = tmp_path / "photos"
     picture(photos / "a.jpg")
     picture(photos / "sub" / "b.png", channels=4)
@@ -26,9 +29,16 @@ def test_a_dropped_folder_comes_out_as_from_python_and_a_broken_file_fails_alone
         ours, expected = (tmp_path / folder / name for folder in ("photos_2x", "expected"))
         assert ours.read_bytes() == expected.read_bytes()
 
+    user.window.queue_panel.view.select(1)
+    user.wait(lambda: "truncated" in user.viewer.scene.message)
+    shown = []
+    monkeypatch.setattr(results, "show_in_folder", shown.append)
     picture(photos / "broken.jpg")
     user.click("Retry")
     user.finish()
+    user.preview()
+    user.click("Show the results")
+    assert shown == [tmp_path / "photos_2x" / "broken.jpg"]
     assert set(user.statuses.values()) == {"done"}
 
 
@@ -58,6 +68,41 @@ def test_pictures_can_be_added_and_removed_while_it_runs(user, tmp_path):
 
     assert user.statuses == {"0.png": "done", "1.png": "done", "late.png": "done"}
     assert files_in(tmp_path / "in_2x") == ["0.png", "1.png"]
+    assert user.pictures_begun == 3  # none was begun twice
+
+
+def test_removing_the_picture_in_the_network_gives_it_up(user, tmp_path):
+    user.drop(folder_of(tmp_path / "in", 2), rows=2)
+    user.hold_at(1)
+    user.click("Pause")
+    user.release()
+    user.wait(lambda: user.queue.working)
+    user.command("remove")
+    user.wait(lambda: not user.queue.working or user.pictures_begun > 1)
+    user.click("Resume")
+    user.finish()
+    assert files_in(tmp_path / "in_2x") == ["1.png"]
+
+
+def test_rows_cleared_during_a_watch_stay_out(user, tmp_path):
+    user.window.controller.watch(folder_of(tmp_path / "in", 3))
+    user.wait(lambda: user.queue.counts["done"] == 3)
+    user.command("clear_finished")
+    picture(tmp_path / "in" / "new.png")
+    user.wait(lambda: user.statuses == {"new.png": "done"})
+
+
+def test_a_batch_keeps_showing_its_own_size_and_device(user, tmp_path):
+    w = user.window
+    user.drop(folder_of(tmp_path / "in", 2), rows=2)
+    user.hold_at(1)
+    user.wait(lambda: w.runner.run.device)
+    user.click("3×")
+    w.engine.device_opened.emit(Device("vulkan:7", "the preview's"))
+    assert w.queue_panel.view.settings.scale == 2 and "preview" not in w.run_bar.device.text()
+    user.release()
+    user.finish()
+    assert w.queue_panel.view.settings.scale == 3
 
 
 def test_pause_holds_the_batch_but_not_the_preview(user, tmp_path):

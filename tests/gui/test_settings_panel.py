@@ -32,6 +32,10 @@ UNUSUAL = {
 }
 
 
+def place_in(outlook):
+    return Path(outlook.folder.text() + outlook.name.text())
+
+
 def test_every_setting_has_a_control(user):
     assert UNUSUAL.keys() == {field.name for field in fields(Settings)}
     for name, value in UNUSUAL.items():
@@ -44,14 +48,14 @@ def test_every_setting_has_a_control(user):
 def test_place_size_and_time_are_shown_before_start(user, tmp_path):
     panel, outlook = user.window.panel, user.window.outlook
     user.drop(folder_of(tmp_path / "in", 2), rows=2)
-    user.wait(lambda: outlook.place.text() == str(tmp_path / "in_2x" / "0.png"))
+    user.wait(lambda: place_in(outlook) == tmp_path / "in_2x" / "0.png")
     assert outlook.dimensions.text() == "80 × 60 pixels"
 
     panel.load(Settings(print="3x4in", dpi=100))
     user.pick(panel.format, "jpeg")
     user.pick(panel.destination, panel.destination.itemData(1))
     user.choose_path(tmp_path)
-    user.wait(lambda: outlook.place.text() == str(tmp_path / "0.jpg"))
+    user.wait(lambda: place_in(outlook) == tmp_path / "0.jpg")
     assert outlook.dimensions.text() == "400 × 300 pixels"
     assert outlook.on_paper.text() == "Prints 4.0 × 3.0 in at 100 dpi"
     user.wait(lambda: outlook.totals.text().endswith(" s"))
@@ -96,6 +100,8 @@ def test_devices_are_listed_with_their_reasons_and_a_missing_one_is_an_error(use
     for device in user.window.devices.devices:
         assert device.name in text and (device.problem or "Ready") in text
         assert user.window.panel.device.findData(device.id) > 0
+    user.pick(dialog.menu, "cpu")
+    assert user.window.controller.settings.device == "cpu"
     dialog.close()
 
     user.window.panel.load(Settings(device="cuda:99"))

@@ -117,10 +117,11 @@ class User:
     def hold_at(self, number):
         """Start, and keep the real engine waiting before its `number`th picture until `release`."""
         enlarger, reached = self.window.engine.enlarger, threading.Event()
-        enlarge, pictures = enlarger.enlarge_many, iter(range(1, 1000))
+        enlarge, self.pictures_begun = enlarger.enlarge_many, 0
 
         def held(*arguments):
-            if next(pictures) == number:
+            self.pictures_begun += 1
+            if self.pictures_begun == number:
                 reached.set()
                 self._gate.wait()
             return enlarge(*arguments)
