@@ -61,7 +61,7 @@ def pose(window: Window, folder: Path) -> None:
 def main() -> None:
     with tempfile.TemporaryDirectory() as temporary:
         os.environ |= {"NEURAL_ENLARGE_DATA": temporary, "QT_SCALE_FACTOR": "1.5"}
-        fill(folder := Path(temporary, "Pictures", "Summer holiday"))
+        fill(folder := Path(temporary, "Family", "Pictures", "Summer holiday"))
         app = Application()
         theme.apply(app, Qt.ColorScheme.Dark)
         window = open_window(app, [])

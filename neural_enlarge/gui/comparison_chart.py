@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen
-from PySide6.QtWidgets import QSizePolicy, QWidget
+from PySide6.QtWidgets import QWidget
 
 from neural_enlarge.comparison.cases import Case, published_speedup
 from neural_enlarge.comparison.report import Report
@@ -17,8 +17,8 @@ class SpeedupChart(QWidget):
         super().__init__()
         self.bars: list[tuple[str, float | None, float | None]] = []
         self.setAccessibleName(tr("Bar chart of the speed-ups in the table"))
-        self.setFixedHeight(13 * self.fontMetrics().height())
-        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
+        self.setMinimumHeight(8 * self.fontMetrics().height())
+        self.setMaximumHeight(14 * self.fontMetrics().height())
 
     def show_report(self, cases: list[Case], report: Report | None) -> None:
         """The published bars are there from the start, and ours join them."""

@@ -68,7 +68,10 @@ class ComparisonTab(QWidget):
         top = row(title, STRETCH, self.quick, *self.exports, self.start)
         verdict = frame(row(self.verdict, margin=12), "card")
         parts = top, verdict, self.bar, self.chart, self.table, self.status
-        self.setLayout(column(*parts, margin=16, spacing=10))
+        layout = column(*parts, margin=16, spacing=10)
+        layout.setStretchFactor(self.chart, 2)
+        layout.setStretchFactor(self.table, 3)
+        self.setLayout(layout)
         self.quick.toggled.connect(lambda: None if self.report else self._clear())
         self._clear()
 

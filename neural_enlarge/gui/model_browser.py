@@ -31,7 +31,7 @@ class ModelBrowser(QDialog):
         super().__init__(parent)
         self.setWindowTitle(tr("Models"))
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.resize(self.screen().availableSize().boundedTo(QSize(1100, 480)))
+        self.resize(self.screen().availableSize().boundedTo(QSize(1200, 480)))
         self._library = library
         self.table = named(QTreeWidget(), tr("Models"))
         self.table.setRootIsDecorated(False)

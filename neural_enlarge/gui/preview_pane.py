@@ -47,16 +47,16 @@ class PreviewPane(QWidget):
         self._result_buttons = [tool_button(actions[n]) for n in ("open_result", "show_result")]
         names = "zoom_out", "zoom_in", "fit", "actual_size"
         less, more, *presets = (tool_button(actions[name]) for name in names)
-        zooms = row(less, self._zoom, more, 8, *presets, spacing=0)
+        zooms = row(less, self._zoom, more, *presets, spacing=0)
         left, right = self.sides
-        top = row(left, STRETCH, self.layouts, 8, zooms, STRETCH, right, margin=8)
+        top = row(left, STRETCH, self.layouts, zooms, STRETCH, right, margin=8)
         bottom = row(4, self.details, *self._result_buttons, margin=6, spacing=4)
         bottom.setStretchFactor(self.details, 1)
         bottom.addStrut(QToolButton().sizeHint().height() + 6)
         self.setLayout(column(top, viewer, bottom, spacing=0))
         for side, choice in enumerate(self.sides):
             choice.setMinimumContentsLength(11)
-            choice.setMinimumWidth(64)
+            choice.setMinimumWidth(self.fontMetrics().horizontalAdvance(tr("Original")) + 42)
             choice.activated.connect(lambda _, side=side: self._side_chosen(side))
         actions.handle(
             zoom_in=lambda: viewer.zoom_by(ZOOM_STEP),

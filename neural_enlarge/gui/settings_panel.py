@@ -223,4 +223,5 @@ def _number(name: str, largest: int, at_zero: str) -> QSpinBox:
     box = named(QSpinBox(maximum=largest), name)
     box.setSpecialValueText(at_zero)
     box.setKeyboardTracking(False)
+    box.setMinimumWidth(box.fontMetrics().horizontalAdvance(at_zero) + 36)  # two share a row
     return box

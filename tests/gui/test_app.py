@@ -82,6 +82,11 @@ def test_it_fits_a_small_screen_and_follows_the_theme(user, qapp, tmp_path):
     user.run()
     needed = user.window.minimumSizeHint()
     assert needed.width() <= 960 and needed.height() <= 500  # 1920×1080 at 200%
+    user.window.resize(960, 500)
+    user.click("More options")
+    panel = user.window.panel
+    user.wait(panel.verticalScrollBar().isVisible)
+    assert panel.widget().width() <= panel.viewport().width()
     for scheme, colours in ((Qt.ColorScheme.Dark, theme.DARK), (Qt.ColorScheme.Light, theme.LIGHT)):
         qapp.styleHints().colorSchemeChanged.emit(scheme)
         assert user.viewer.grab().toImage().pixelColor(0, 0).name() == colours.canvas
