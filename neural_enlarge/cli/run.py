@@ -75,6 +75,9 @@ def main(args: argparse.Namespace) -> int:
     given = {field.name: getattr(args, field.name) for field in dataclasses.fields(Settings)}
     settings = Settings(**{name: value for name, value in given.items() if value is not None})
 
+    if settings.device == "cpu":  # or TensorFlow starts every card, broken or not
+        os.environ["CUDA_VISIBLE_DEVICES"] = "-1"
+
     from neural_enlarge.batch.run import Batch
     from neural_enlarge.batch.sources import folders_to_watch, scan
     from neural_enlarge.cli.run_report import Report

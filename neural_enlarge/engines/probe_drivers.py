@@ -9,8 +9,11 @@ import platform
 import sys
 from pathlib import Path
 
+from neural_enlarge.errors import DeviceError
+
 _NVIDIA_FILES = ("nvidiactl", "dxg")  # dxg is WSL2's
 _GPU_FILES = (*_NVIDIA_FILES, "dri/renderD*", "nvhost-gpu", "nvgpu", "mali*", "kgsl*")
+_CUDA_NO_DEVICE = 100
 _VULKAN_KINDS = {0: "discrete", 1: "integrated", 3: "software"}  # ncnn's numbers
 
 
@@ -40,8 +43,11 @@ def find_cuda() -> tuple[list[str], bool]:
     """Each NVIDIA card's name, and whether cuDNN is installed, without importing TensorFlow."""
     driver = _library("libcuda.so.1")
     count = ctypes.c_int()
-    if not driver or driver.cuInit(0) or driver.cuDeviceGetCount(ctypes.byref(count)):
+    status = driver and (driver.cuInit(0) or driver.cuDeviceGetCount(ctypes.byref(count)))
+    if not driver or status == _CUDA_NO_DEVICE:
         return [], False
+    if status:
+        raise DeviceError(f"does not start (CUDA error {status})")
     names = []
     for ordinal in range(count.value):
         handle, name = ctypes.c_int(), ctypes.create_string_buffer(256)

@@ -1,5 +1,6 @@
 """TensorFlow, imported without its log noise. Take `tf` from here."""
 
+import gc
 import os
 import re
 import tempfile
@@ -31,9 +32,21 @@ def _native_logs_removed() -> Iterator[None]:
                 os.write(2, others)
 
 
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """The import makes a great many objects that stay, and would search them again and again."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")  # off by default on older processors
-with _native_logs_removed():
+with _native_logs_removed(), _collector_paused():
     import tensorflow as tf
 
 tf.get_logger().setLevel("ERROR")

@@ -14,7 +14,7 @@ from neural_enlarge.enlarging.attempt import SMALLEST_TILE, Attempt, OnTile, Par
 from neural_enlarge.enlarging.passes import check_model, networks_for, pass_inputs
 from neural_enlarge.enlarging.sizing import KEPT_SIZE_NOTE, Size
 from neural_enlarge.enlarging.surfaces import Box
-from neural_enlarge.errors import PictureError
+from neural_enlarge.errors import DeviceError, PictureError
 from neural_enlarge.models.network import Network
 from neural_enlarge.pictures.picture import Picture
 from neural_enlarge.settings import Settings
@@ -32,6 +32,7 @@ class Enlarger:
     def __init__(self) -> None:
         self._engines: dict[str, Engine] = {}
         self._halvings: dict[tuple[str, str], int] = {}  # of the tile side, by device and model
+        self._lost: dict[str, tuple[str, ...]] = {}  # devices that hung or died, with the note
         self._seconds_a_pixel: dict[tuple[str, Network], float] = {}
 
     def device(self, settings: Settings) -> Device:
@@ -110,17 +111,21 @@ class Enlarger:
     ) -> tuple[list[np.ndarray], tuple[str, ...]]:
         engine = self._engine(settings.device)
         notes: tuple[str, ...] = ()
+        if settings.device in self._lost:
+            engine, notes = self._engine("cpu"), self._lost[settings.device]
         while True:
             key = engine.device.id, settings.model
             halvings = self._halvings.get(key, 0)
             attempt = Attempt(engine, settings, halvings, on_tile)
             try:
                 return attempt.run(parts), notes
-            except (OutOfMemory, WrongResult) as error:
+            except DeviceError as error:
                 if isinstance(error, OutOfMemory) and attempt.tile_side > SMALLEST_TILE:
                     self._halvings[key] = halvings + 1
                 elif engine.device.id != "cpu":
                     engine = self._engine("cpu")
                     notes = (f"{error}, so this was redone on the processor",)
+                    if not isinstance(error, OutOfMemory | WrongResult):
+                        self._lost[settings.device] = notes
                 else:
                     raise PictureError(str(error)) from error

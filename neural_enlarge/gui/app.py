@@ -1,6 +1,7 @@
 """Starts the window."""
 
 import argparse
+import os
 import signal
 import sys
 from collections.abc import Sequence
@@ -59,6 +60,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser("neural-enlarge-gui", description="Open the window.")
     parser.add_argument("paths", nargs="*", type=Path, metavar="PATH", help="what to queue")
     paths = parser.parse_args(argv).paths
+    screens = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
+    if sys.platform == "linux" and not any(map(os.environ.get, screens)):  # Qt would abort
+        print("There is no screen for the window. See `neural-enlarge --help`.", file=sys.stderr)
+        return 1
     app = Application()
     window = open_window(app, paths)
     for number in (signal.SIGINT, signal.SIGTERM):

@@ -110,3 +110,11 @@ def test_no_log_noise_reaches_either_stream():
     assert (Path(result["output"]).name, last["summary"]["done"]) == ("a_2x.png", 1)
     first_words = [line.split()[0] for line in process.stderr.splitlines()]
     assert first_words == ["Enlarging", "Finished:", "Results"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux can lack a screen")
+def test_with_no_screen_the_window_points_to_the_commands(monkeypatch, capsys):
+    for name in ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"):
+        monkeypatch.delenv(name, raising=False)
+    assert main([]) == 1
+    assert "no screen" in capsys.readouterr().err

@@ -6,11 +6,13 @@ import numpy as np
 import psutil
 import pytest
 
+from neural_enlarge.engines import vulkan_worker
 from neural_enlarge.engines.devices import open_engine
 from neural_enlarge.engines.engine import OutOfMemory, WrongResult
 from neural_enlarge.engines.probe import chart, prove
 from neural_enlarge.engines.tile_size import GPU_SCRATCH_COPIES, gpu_tile_side
 from neural_enlarge.models import layers as L
+from neural_enlarge.models.library import load_model
 from neural_enlarge.models.limits import numbers_held
 from neural_enlarge.models.network import Network
 from tests.engines import fake_drivers
@@ -78,3 +80,11 @@ def test_tiles_shrink_with_memory_and_with_the_speed_of_the_gpu():
     assert sides[0] < sides[1] < sides[2]
     assert sides[1] ** 2 * 4 * numbers_held(network, GPU_SCRATCH_COPIES) < 256 << 20
     assert gpu_tile_side(network, 8 << 30, discrete=False) < sides[2]
+
+
+def test_a_blank_from_the_device_is_not_hidden_by_adding_the_input():
+    network = load_model("fast").networks[2]
+    source = chart(40).transpose(2, 0, 1) / np.float32(255)
+    blank = np.zeros((3, *[2 * (40 - 2 * network.reach)] * 2), np.float32)
+    with pytest.raises(WrongResult, match="blank"):
+        vulkan_worker._finish(network, blank, source, np.dtype(np.uint8))

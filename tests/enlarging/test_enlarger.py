@@ -5,6 +5,7 @@ import pytest
 
 from neural_enlarge.engines.devices import open_engine
 from neural_enlarge.engines.engine import Device, OutOfMemory, WrongResult
+from neural_enlarge.engines.probe_process import ChildHung
 from neural_enlarge.enlarging.enlarger import Enlarger
 from neural_enlarge.errors import PictureError
 from neural_enlarge.models import layers as L
@@ -23,7 +24,8 @@ def on_faulty_gpu(monkeypatch, fault):
     gpu.run = lambda network, tile, *rest: fault(tile, sound(network, tile, *rest))
     opener = "neural_enlarge.enlarging.enlarger.open_engine"
     monkeypatch.setattr(opener, lambda name: gpu if name == "auto" else open_engine(name))
-    return Enlarger().enlarge(PICTURE, Settings(model="fast"))
+    enlarger = Enlarger()
+    return [enlarger.enlarge(PICTURE, Settings(model="fast")) for _ in range(2)][-1]
 
 
 def test_out_of_memory_halves_the_tile_and_stays_on_the_device(monkeypatch, bigger):
@@ -48,6 +50,17 @@ def test_what_a_gpu_cannot_do_is_redone_on_the_processor_and_noted(monkeypatch, 
     cause = error or "Test card gave a blank result"
     assert result.notes == (f"{cause}, so this was redone on the processor",)
     np.testing.assert_array_equal(result.frames[0], bigger(PICTURE.frames[0]))
+
+
+def test_a_gpu_that_hung_is_not_waited_for_again(monkeypatch):
+    calls = []
+
+    def fault(tile, result):
+        calls.append(tile)
+        raise ChildHung("Test card gave no answer")
+
+    assert "gave no answer" in on_faulty_gpu(monkeypatch, fault).notes[0]
+    assert len(calls) == 1
 
 
 def test_values_that_are_not_numbers_are_never_a_result(bigger, tmp_path):
