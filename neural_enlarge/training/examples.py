@@ -46,9 +46,13 @@ def stack(examples: Sequence[Batch]) -> Batch:
 
 
 def fixed_batches(tiles: Sequence[np.ndarray], scale: int) -> list[Batch]:
-    """Whole tiles for choosing a checkpoint: once clean, once from a JPEG."""
-    clean, compressed = [], []
-    for tile in tiles:
+    """Whole tiles for choosing a checkpoint: once clean, once from a JPEG.
+
+    Every other one is magnified, as in training, or crisp screenshots would decide alone.
+    """
+    clean, compressed, rng = [], [], np.random.default_rng(0)
+    for number, tile in enumerate(tiles):
+        tile = _magnified(tile, rng) if number % 2 else tile
         small = reduce(Image.fromarray(tile), scale)
         sharp = tile[scale:-scale, scale:-scale]
         clean.append(example(np.asarray(small), sharp, 0))
