@@ -3,6 +3,7 @@
 import argparse
 import dataclasses
 import glob
+import gc
 import os
 import signal
 import sys
@@ -78,6 +79,7 @@ def main(args: argparse.Namespace) -> int:
     if settings.device == "cpu":  # or TensorFlow starts every card, broken or not
         os.environ["CUDA_VISIBLE_DEVICES"] = "-1"
 
+    from neural_enlarge.batch.events import Event, Started
     from neural_enlarge.batch.run import Batch
     from neural_enlarge.batch.sources import folders_to_watch, scan
     from neural_enlarge.cli.run_report import Report
@@ -87,7 +89,13 @@ def main(args: argparse.Namespace) -> int:
     folders = folders_to_watch(args.paths) if args.watch else []
     report = Report(args.json)
     sources = scan(args.paths, settings.output, on_passed_over=say)
-    batch = Batch(sources, settings, watch=folders, on_event=report.show)
+
+    def on_event(event: Event) -> None:
+        if isinstance(event, Started):
+            gc.freeze()  # or each full collection, and the exit, search all of TensorFlow
+        report.show(event)
+
+    batch = Batch(sources, settings, watch=folders, on_event=on_event)
     # The batch gets its own thread, because it can be busy for seconds inside one native call.
     worker = _BatchThread(batch)
     standard_error = os.dup(2) if sys.__stderr__ else None

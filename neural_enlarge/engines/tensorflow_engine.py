@@ -1,6 +1,7 @@
 """The engine for the processor, through oneDNN, and for NVIDIA cards, through CUDA."""
 
 import math
+import threading
 from contextlib import suppress
 from functools import cache, lru_cache
 from typing import Any
@@ -29,6 +30,7 @@ class TensorFlowEngine(TwoPrecisionEngine):
         self.device = device
         self._on_gpu = device.id != "cpu"
         self._place = device_name(device)
+        self._building = threading.Lock()  # two tiles at once must not build one graph twice
         self._graph = lru_cache(_GRAPHS_KEPT)(self._build)
 
     def tile_side(self, network: Network) -> int:
@@ -54,7 +56,8 @@ class TensorFlowEngine(TwoPrecisionEngine):
         if self._on_gpu and network.border == "extend":
             tile = np.pad(tile, ((0, down), (0, across), (0, 0)))
         try:
-            graph = self._graph(network, tile.dtype, half, fixed)
+            with self._building:
+                graph = self._graph(network, tile.dtype, half, fixed)
             with tf.device(self._place):
                 result, total = graph(tf.constant(tile), tf.constant(level, tf.float32))
             if not math.isfinite(total.numpy()):

@@ -3,6 +3,7 @@
 import numpy as np
 
 from neural_enlarge.enlarging.network_pass import NetworkPass
+from neural_enlarge.enlarging.overlapping import Pending
 from neural_enlarge.enlarging.surfaces import Box, Surface
 
 _BLEED = 12  # pixels; what lies further from anything visible does not affect it
@@ -51,11 +52,12 @@ def _constant_around(alpha: np.ndarray) -> np.ndarray:
 class AlphaPass(NetworkPass):
     """Where alpha is constant it stays so, whatever texture the network would invent."""
 
-    def compute(self, tile: Box) -> np.ndarray:
+    def start(self, tile: Box) -> Pending:
         scale = self.runner.network.scale
         alpha = self.source.read_around(self.source_of(tile).grown(2))
         constant = _constant_around(alpha)
         repeated = alpha[2:-2, 2:-2].repeat(scale, 1).repeat(scale, 0)
         if constant.all():
-            return repeated
-        return np.where(constant.repeat(scale, 1).repeat(scale, 0), repeated, super().compute(tile))
+            return lambda: repeated
+        sharp = super().start(tile)
+        return lambda: np.where(constant.repeat(scale, 1).repeat(scale, 0), repeated, sharp())

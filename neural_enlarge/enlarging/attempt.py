@@ -1,6 +1,8 @@
 """One attempt at some frames, on one engine."""
 
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
@@ -9,6 +11,7 @@ import numpy as np
 from neural_enlarge.engines.engine import Engine, WrongResult
 from neural_enlarge.enlarging.frames import LargerFrame
 from neural_enlarge.enlarging.network_pass import Runner
+from neural_enlarge.enlarging.overlapping import Pending
 from neural_enlarge.enlarging.packing import run_packed
 from neural_enlarge.enlarging.passes import networks_for, pass_inputs
 from neural_enlarge.enlarging.sizing import target_size
@@ -21,6 +24,7 @@ OnTile = Callable[[float], None]
 
 SMALLEST_TILE = 32
 _FRAMES_PACKED_AT_ONCE = 128
+_LANES = ThreadPoolExecutor(2, "tile")
 
 
 class Part(NamedTuple):
@@ -79,10 +83,20 @@ class Attempt:
             self._on_tile(min(self._pixels_done / self._pixels_in_all, 1.0))
         self._pixels_done += pixels
 
-    def _tile(self, network: Network, side: int, level: float, tile: np.ndarray) -> np.ndarray:
+    def _tile(self, network: Network, side: int, level: float, tile: np.ndarray) -> Pending:
         rows, columns = (length - 2 * network.lost_border for length in tile.shape[:2])
         self._begin_tile(min(rows * columns, side**2))
         self.tile_side = side
+        run = partial(self._checked_run, network, level, tile)
+        # Layers of light networks are so brief that cores idle between them. A second tile fills
+        # the gaps.
+        if self._engine.device.id == "cpu" and network.border == "extend":
+            with suppress(RuntimeError):  # a pool refuses work once the main thread has ended
+                return _LANES.submit(run).result
+        result = run()
+        return lambda: result
+
+    def _checked_run(self, network: Network, level: float, tile: np.ndarray) -> np.ndarray:
         result = self._engine.run(network, tile, level, self._settings.subpixel)
         if self._engine.device.id != "cpu" and _is_blank(result, tile, network):
             raise WrongResult(f"{self._engine.device.name} gave a blank result")

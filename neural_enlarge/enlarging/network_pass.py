@@ -7,6 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
+from neural_enlarge.enlarging.overlapping import Pending
 from neural_enlarge.enlarging.surfaces import Box, Surface, Tiled
 from neural_enlarge.models.network import Network
 
@@ -16,17 +17,20 @@ _PART_STEP = 32
 
 @dataclass(frozen=True, eq=False)
 class Runner:
-    """A network on a device at one damage level, as a function of 8- or 16-bit RGB tiles."""
+    """A network on a device at one damage level, for 8- or 16-bit RGB tiles."""
 
     network: Network
     tile_side: int
-    run: Callable[[np.ndarray], np.ndarray]  # as `Engine.run`
+    run: Callable[[np.ndarray], Pending]  # starts `Engine.run`
     on_processor: bool = False
 
-    def __call__(self, pixels: np.ndarray) -> np.ndarray:
+    def start(self, pixels: np.ndarray) -> Pending:
         if pixels.dtype == np.uint8:
             return self.run(pixels)
-        result = self.run(np.divide(pixels, 65535, dtype=np.float32)) * 65535
+        result = self.run(np.divide(pixels, 65535, dtype=np.float32))
+        return lambda: self._in_16_bits(result() * 65535)
+
+    def _in_16_bits(self, result: np.ndarray) -> np.ndarray:
         if self.network.takes_level and self.network.border == "extend":
             scale, width = self.network.scale, result.shape[1]
             rows = result.reshape(-1, scale, width, 3) - np.tile(
@@ -39,7 +43,7 @@ class Runner:
     def _drift(self) -> np.ndarray:
         """Our networks move every flat colour by one sliver of an 8-bit level. 16 bits show it."""
         side = 2 * self.network.reach + 1
-        return self.run(np.zeros((side, side, 3), np.float32)) * 65535
+        return self.run(np.zeros((side, side, 3), np.float32))() * 65535
 
 
 class NetworkPass(Tiled):
@@ -52,13 +56,15 @@ class NetworkPass(Tiled):
         self.runner = runner
         self.whole_result: np.ndarray | None = None  # if it was run together with others
 
-    def compute(self, tile: Box) -> np.ndarray:
-        if self.whole_result is not None:
-            result = self.whole_result[tile.within(self.box)]
-        else:
-            pixels, covered = self._window(self.source_of(tile))
-            result = self.runner(np.dstack([pixels] * 3) if self.channels == 1 else pixels)
-            result = result[tile.within(covered.scaled(self.runner.network.scale))]
+    def start(self, tile: Box) -> Pending:
+        if (whole := self.whole_result) is not None:
+            return lambda: self._in_own_channels(whole[tile.within(self.box)])
+        pixels, covered = self._window(self.source_of(tile))
+        result = self.runner.start(np.dstack([pixels] * 3) if self.channels == 1 else pixels)
+        part = tile.within(covered.scaled(self.runner.network.scale))
+        return lambda: self._in_own_channels(result()[part])
+
+    def _in_own_channels(self, result: np.ndarray) -> np.ndarray:
         if self.channels == 1:
             red, green, blue = (result[..., index, None].astype(np.uint32) for index in range(3))
             return ((red + 2 * green + blue + 2) >> 2).astype(self.dtype)

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from neural_enlarge.enlarging.network_pass import SHAPE_STEP, NetworkPass, Runner
+from neural_enlarge.enlarging.overlapping import Pending, one_ahead
 from neural_enlarge.enlarging.sizing import LARGEST_PACKED_SIDE
 
 _SHELF_WIDTH = 1024
@@ -22,8 +23,12 @@ def run_packed(passes: Iterable[NetworkPass]) -> None:
             groups[each.runner, each.dtype].append(each)
     for (runner, _), group in groups.items():
         if len(group) > 1:
-            for shelf in _shelves(group, 2 * runner.network.reach):
-                _run_shelf(shelf, runner)
+            reach, scale = runner.network.reach, runner.network.scale
+            for shelf, result in one_ahead(_shelves(group, 2 * reach), _start_shelf):
+                left = 0
+                for each in shelf:
+                    each.whole_result = result[: each.box.height, left : left + each.box.width]
+                    left += each.box.width + 2 * reach * scale
 
 
 def _shelves(group: list[NetworkPass], gap: int) -> Iterator[list[NetworkPass]]:
@@ -39,8 +44,9 @@ def _shelves(group: list[NetworkPass], gap: int) -> Iterator[list[NetworkPass]]:
     yield shelf
 
 
-def _run_shelf(shelf: list[NetworkPass], runner: Runner) -> None:
-    reach, scale = runner.network.reach, runner.network.scale
+def _start_shelf(shelf: list[NetworkPass]) -> Pending:
+    runner = shelf[0].runner
+    reach = runner.network.reach
     windows = [each.source.read_around(each.source.box.grown(reach)) for each in shelf]
     lefts = np.cumsum([0] + [window.shape[1] for window in windows]).tolist()
     height, width = windows[0].shape[0], lefts[-1]
@@ -49,6 +55,4 @@ def _run_shelf(shelf: list[NetworkPass], runner: Runner) -> None:
     tile = np.zeros((height, width, 3), shelf[0].dtype)
     for window, left in zip(windows, lefts, strict=False):
         tile[: window.shape[0], left : left + window.shape[1]] = window
-    result = runner(tile)
-    for each, left in zip(shelf, lefts, strict=False):
-        each.whole_result = result[: each.box.height, left * scale :][:, : each.box.width]
+    return runner.start(tile)

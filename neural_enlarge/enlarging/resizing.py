@@ -2,10 +2,12 @@
 
 import math
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 from PIL import Image
 
+from neural_enlarge.enlarging.overlapping import Pending
 from neural_enlarge.enlarging.sizing import Size
 from neural_enlarge.enlarging.surfaces import Box, Surface, Tiled
 
@@ -24,7 +26,10 @@ class Resized(Tiled):
         super().__init__(source, size, (_TILE[0], max(_TILE[1] // shrinking, 16)))
         self._margin = _LANCZOS_REACH * shrinking + 1
 
-    def compute(self, tile: Box) -> np.ndarray:
+    def start(self, tile: Box) -> Pending:
+        return partial(self._compute, tile)
+
+    def _compute(self, tile: Box) -> np.ndarray:
         left, right = tile.left * self._across, tile.right * self._across
         top, bottom = tile.top * self._down, tile.bottom * self._down
         self._on_tile((right - left) * (bottom - top))
@@ -57,7 +62,10 @@ class Blended(Tiled):
         self._plain = plain
         self._strength = np.float32(strength)
 
-    def compute(self, tile: Box) -> np.ndarray:
+    def start(self, tile: Box) -> Pending:
+        return partial(self._compute, tile)
+
+    def _compute(self, tile: Box) -> np.ndarray:
         mixed = self.source.read(tile) * self._strength
         mixed += self._plain.read(tile) * (1 - self._strength)
         return (mixed + 0.5).astype(self.dtype)

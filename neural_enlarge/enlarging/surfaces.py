@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from neural_enlarge.enlarging.overlapping import Pending, one_ahead
 from neural_enlarge.enlarging.sizing import Size
 
 
@@ -118,29 +119,32 @@ class Tiled(Surface):
         self._most_recent = 2 * (size[0] // tile[0]) + 6  # a reader's row straddles two of ours
 
     @abstractmethod
-    def compute(self, tile: Box) -> np.ndarray: ...
+    def start(self, tile: Box) -> Pending: ...
 
     def enough_for(self, part: Box, tile: Box) -> Box:
         """What must be computed to get a part of a tile just as it is in the whole tile."""
         return tile
 
     def paste(self, box: Box, into: np.ndarray) -> None:
-        for tile in self._tiles_of(box):
+        needed = (self.enough_for(tile.overlap(box), tile) for tile in self._tiles_of(box))
+        for tile, pixels in one_ahead(needed, self.start):
             part = tile.overlap(box)
-            needed = self.enough_for(part, tile)
-            into[part.within(box)] = self.compute(needed)[part.within(needed)]
+            into[part.within(box)] = pixels[part.within(tile)]
 
     def read(self, box: Box) -> np.ndarray:
         """Keeps recent tiles, because the next surface asks for boxes that overlap."""
         pixels = np.empty((box.height, box.width, self.channels), self.dtype)
-        for tile in self._tiles_of(box):
-            known = self._recent.pop(tile, None)
-            self._recent[tile] = known = self.compute(tile) if known is None else known
+        for tile, known in one_ahead(self._tiles_of(box), self._recall_or_start):
+            self._recent[tile] = known
             if len(self._recent) > self._most_recent:
                 del self._recent[next(iter(self._recent))]
             part = tile.overlap(box)
             pixels[part.within(box)] = known[part.within(tile)]
         return pixels
+
+    def _recall_or_start(self, tile: Box) -> Pending:
+        known = self._recent.pop(tile, None)
+        return self.start(tile) if known is None else lambda: known
 
     def _tiles_of(self, box: Box) -> list[Box]:
         width, height = self._tile

@@ -50,7 +50,7 @@ def test_tiles_equal_the_whole_picture_in_plain_numpy(engine, name, width, heigh
     expected = reference.run(network, whole / 255).clip(0, 1) * 65535
 
     def run(tile):
-        return engine.run(network, tile, 0.0, "deconv")
+        return lambda: engine.run(network, tile, 0.0, "deconv")
 
     surface = NetworkPass(Pixels(pixels * np.uint16(257), wraps=False), Runner(network, side, run))
     assert difference(surface.read(surface.box), expected[surface.box.within(surface.box)]) < 128
@@ -62,7 +62,9 @@ def test_the_tile_size_changes_no_8_bit_level_by_more_than_one(engine, model):
 
     def enlarged(side):
         source = Pixels(frame(150, 100), wraps=False)
-        runner = Runner(network, side, lambda tile: engine.run(network, tile, 0.5, "deconv"))
+        runner = Runner(
+            network, side, lambda tile: lambda: engine.run(network, tile, 0.5, "deconv")
+        )
         surface = NetworkPass(source, runner)
         return surface.read(surface.box)
 
