@@ -25,13 +25,6 @@ def keep_libraries_to_ourselves() -> None:
     os.environ["PYINSTALLER_RESET_ENVIRONMENT"] = "1"
 
 
-def provide_streams() -> None:
-    """A Windows program without a console has none, and libraries print regardless."""
-    for name in ("stdout", "stderr"):
-        if getattr(sys, name) is None:
-            setattr(sys, name, Path(os.devnull).open("w", encoding="utf-8"))  # noqa: SIM115
-
-
 def do_without_the_remote_profiler() -> None:
     """TensorFlow imports these 23 MB, and calls them only to profile another machine."""
     name = "tensorflow.python.profiler.internal._pywrap_profiler_plugin"
@@ -40,7 +33,6 @@ def do_without_the_remote_profiler() -> None:
 
 keep_libraries_to_ourselves()
 do_without_the_remote_profiler()
-provide_streams()
 serve_if_child()
 if Path(sys.executable).stem.lower().endswith("-gui"):
     from neural_enlarge.gui.app import main

@@ -2,8 +2,8 @@
 
 import argparse
 import dataclasses
-import glob
 import gc
+import glob
 import os
 import signal
 import sys

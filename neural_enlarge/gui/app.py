@@ -55,8 +55,16 @@ def open_window(app: Application, paths: Sequence[Path]) -> Window:
     return window
 
 
+def _provide_streams() -> None:
+    """A Windows program without a console has none, and libraries print regardless."""
+    for name in ("stdout", "stderr"):
+        if getattr(sys, name) is None:
+            setattr(sys, name, Path(os.devnull).open("w", encoding="utf-8"))  # noqa: SIM115
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     """Open the window with these files and folders queued, and return when it is closed."""
+    _provide_streams()
     parser = argparse.ArgumentParser("neural-enlarge-gui", description="Open the window.")
     parser.add_argument("paths", nargs="*", type=Path, metavar="PATH", help="what to queue")
     paths = parser.parse_args(argv).paths
