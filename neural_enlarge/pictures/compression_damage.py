@@ -9,6 +9,8 @@ from neural_enlarge.models.damage import level_of_jpeg_quality
 
 # Other lossy formats do not record their quality. They are mostly saved about as well as this.
 LOSSY = level_of_jpeg_quality(88)
+# From here up, denoising would take away more grain than artefacts.
+FINE_QUALITY = 95
 
 # The luminance table of the JPEG standard's Annex K, which libjpeg scales by its quality.
 _STANDARD = np.array([
@@ -25,7 +27,8 @@ def of_jpeg_table(steps: Sequence[int], zigzag: bool = False) -> float:
     """The level for a luminance quantisation table, in row order or as a file stores it."""
     if zigzag:
         steps = [step for _, step in sorted(zip(_ZIGZAG, steps, strict=True))]
-    return level_of_jpeg_quality(equivalent_quality(tuple(steps)))
+    quality = equivalent_quality(tuple(steps))
+    return level_of_jpeg_quality(quality) if quality < FINE_QUALITY else 0.0
 
 
 @lru_cache(maxsize=64)

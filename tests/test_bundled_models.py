@@ -1,0 +1,98 @@
+"""What the bundled weights promise, through `enlarge()`."""
+
+import io
+
+import numpy as np
+import pytest
+from PIL import Image, ImageDraw, ImageFont
+
+from neural_enlarge import enlarge
+from neural_enlarge.models.library import load_model
+from neural_enlarge.training.damage import reduce
+from neural_enlarge.training.scoring import quality
+from tests.enlarging.frames import SAMPLE
+
+each_network = pytest.mark.parametrize(
+    ("model", "scale"), [(model, scale) for model in ("fast", "standard") for scale in (2, 3, 4)]
+)
+each_model = pytest.mark.parametrize("model", ["fast", "standard"])
+
+
+def opened_as_jpeg(pixels, jpeg_quality):
+    file = io.BytesIO()
+    Image.fromarray(pixels).save(file, "JPEG", quality=jpeg_quality)
+    return Image.open(file)
+
+
+def noisy_grey(deviation):
+    noise = np.random.default_rng(0).normal(0, deviation, (64, 64, 1))
+    return (128 + noise).round().astype(np.uint8).repeat(3, 2)
+
+
+@each_network
+def test_the_work_is_within_its_budget(model, scale):
+    budget = {"fast": 30_000, "standard": 130_000}[model]
+    assert load_model(model).networks[scale].multiply_adds <= budget
+
+
+@each_network
+@pytest.mark.parametrize("dtype", [np.uint8, np.uint16])
+def test_flat_colour_stays_flat_to_the_edge_at_every_level(model, scale, dtype):
+    white = np.iinfo(dtype).max
+    for colour in (white,) * 3, (0, 0, 0), (white, 0, 1), (127, 128, 203):
+        for level in np.linspace(0, 1, 11):
+            result = enlarge(np.full((5, 7, 3), colour, dtype), scale, model=model, denoise=level)
+            assert (result == colour).all(), (colour, level)
+
+
+@each_network
+def test_a_gradient_stays_even(model, scale):
+    ramp = np.broadcast_to(np.arange(256, dtype=np.uint8)[:, None], (6, 256, 3))
+    line = ((np.arange(256 * scale) + 0.5) / scale - 0.5).clip(0, 255)
+    for level in 0, 1:
+        result = enlarge(ramp, scale, model=model, denoise=level)
+        assert np.abs(result - line[:, None]).max() <= 1
+
+
+@each_network
+def test_pixel_sharp_text_rings_less_than_under_lanczos(model, scale):
+    page = Image.new("L", (150, 50), 200)
+    pen = ImageDraw.Draw(page)
+    pen.text((4, 4), "File  Edit  View  Help 1024", 60, ImageFont.load_default(12))
+    pen.rectangle((10, 28, 70, 44), outline=60)
+    pen.rectangle((90, 28, 130, 44), fill=60)
+    lanczos = page.resize((150 * scale, 50 * scale), Image.Resampling.LANCZOS)
+
+    def halo(image):
+        return np.maximum(np.asarray(image, float) - 200, 0).mean()
+
+    assert halo(enlarge(page, scale, model=model)) < halo(lanczos)
+
+
+@each_model
+def test_a_high_level_removes_noise_and_a_fine_jpeg_keeps_its_grain(model):
+    noisy = noisy_grey(6)
+    assert enlarge(noisy, model=model, denoise=1).std() < 0.4 * noisy.std()
+    grainy = opened_as_jpeg(noisy_grey(3), 95)
+    assert np.std(enlarge(grainy, model=model)) > np.std(grainy)
+
+
+@each_model
+def test_auto_reads_the_level_of_an_opened_jpeg_and_that_helps(model):
+    small = opened_as_jpeg(np.asarray(reduce(Image.fromarray(SAMPLE), 2)), 50)
+    auto, clean = (np.asarray(enlarge(small, model=model, denoise=d)) for d in ("auto", 0))
+    assert quality(SAMPLE, auto, 2).psnr > quality(SAMPLE, clean, 2).psnr + 0.3
+
+
+SET5_FLOORS = {"fast": (36.5, 32.5, 30.2), "standard": (36.5, 32.5, 30.2)}
+
+
+@each_network
+def test_set5(model, scale, reference_data):
+    scores = []
+    for path in (reference_data / "evaluation/Set5").iterdir():
+        sharp = Image.open(path).convert("RGB")
+        sharp = sharp.crop((0, 0, *(side - side % scale for side in sharp.size)))
+        result = enlarge(reduce(sharp, scale), scale, model=model)
+        scores.append(quality(np.asarray(sharp), np.asarray(result), scale).psnr)
+    assert np.mean(scores) >= SET5_FLOORS[model][scale - 2]
