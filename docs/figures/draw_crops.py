@@ -58,8 +58,8 @@ def main() -> None:
         for label, small, scale, (x, y) in cases
     ]
     sheet(rows).save(HERE / "crops.png", optimize=True)
-    small = compress(astronaut.crop((110, 230, 310, 410)), 85)
-    pair = [(way, enlarged(small, 4, way).crop((0, 330, 440, 690))) for way in WAYS[::2]]
+    small = reduce(astronaut, 2)
+    pair = [(way, enlarged(small, 4, way).crop((380, 70, 900, 450))) for way in WAYS[::2]]
     sheet([pair]).save(HERE / "before-after.jpg", quality=95, subsampling=0)
 
 
