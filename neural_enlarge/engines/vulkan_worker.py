@@ -99,7 +99,9 @@ def _finish(network: Network, result: np.ndarray, source: np.ndarray, kind: np.d
         raise WrongResult("returned a picture of the wrong size")
     # Once the input is added, a blank would pass for a picture with square pixels.
     if network.adds_input and not result.any() and np.ptp(source, axis=(1, 2)).max() > 1 / 16:
-        raise WrongResult("gave a blank result")
+        convs = (layer for layer in network.layers if isinstance(layer, L.Conv))
+        if all(conv.kernel.any() for conv in convs):
+            raise WrongResult("gave a blank result")
     pixels = np.empty((height * scale, width * scale, 3), kind)
     for channel, plane in enumerate(result):
         if not np.isfinite(plane).all():
