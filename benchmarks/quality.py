@@ -55,7 +55,7 @@ def main() -> None:
         with patch.dict(os.environ, NEURAL_ENLARGE_PRECISION="float32"):
             exact = [psnr(set14, model, scale)[0] for scale in BUNDLED_SCALES]
         losses = (full - half for full, half in zip(exact, clean[model], strict=True))
-        row(f"`{model}`", *gains, slashed(losses, ".3f"))
+        row(f"`{model}`", *gains, slashed(losses, "z.3f"))
 
 
 if __name__ == "__main__":

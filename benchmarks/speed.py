@@ -79,9 +79,9 @@ class Tables:
         lite = self.models / "ncnn/upscayl-lite-4x.param"
         field = {"peer": Contender(contenders.on_ncnn, (lite, UPSCAYL_TILE, UPSCAYL_OVERLAP))}
         field |= {"half": ours("standard", 4), "full": ours("standard", 4, FLOAT32)}
-        peer, *finishes = race(self.few, field, self.rounds).values()
+        peer, *finishes = race(self.mixed["png"], field, self.rounds).values()
         heading("", "Upscayl's lite model on ncnn", "`standard`", "`standard` in float32")
-        row("the small folder at 4x", timed(peer), *(against(each, peer) for each in finishes))
+        row("the folder, PNG at 4x", timed(peer), *(against(each, peer) for each in finishes))
 
     def community(self) -> None:
         heading("the small folder, same weights and tiles", "peer", "its time", "ours")

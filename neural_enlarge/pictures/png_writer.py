@@ -15,7 +15,7 @@ from neural_enlarge.pictures.picture import size_of
 from neural_enlarge.pictures.png_chunks import SIGNATURE, metadata_chunks, packed
 
 _COLOUR_TYPES = {1: 0, 2: 4, 3: 2, 4: 6}
-_SUB, _UP, _AVERAGE = 1, 2, 3
+_SUB, _UP, _AVERAGE, _PAETH = 1, 2, 3, 4
 _LEVEL = 2
 _SLICE_BYTES = 12_000
 _ICON_BYTES = 1 << 14
@@ -91,7 +91,7 @@ def _best_filter(band: np.ndarray, step: int) -> int:
         lines = np.vstack([_filtered(rows, rows[0], step, kind)[1:] for rows in slices])
         return len(isal_zlib.compress(lines.tobytes(), _LEVEL))
 
-    return min((_UP, _SUB, _AVERAGE), key=size)
+    return min((_UP, _SUB, _AVERAGE, _PAETH), key=size)
 
 
 def _bytes_of(pixels: np.ndarray) -> np.ndarray:
@@ -112,5 +112,24 @@ def _filtered(rows: np.ndarray, above: np.ndarray, step: int, kind: int) -> np.n
     else:
         upper, left = np.vstack([above, rows[:-1]]), np.zeros_like(rows)
         left[:, step:] = rows[:, :-step]
-        np.subtract(rows, (upper & left) + ((upper ^ left) >> 1), out=result)
+        if kind == _AVERAGE:
+            np.subtract(rows, (upper & left) + ((upper ^ left) >> 1), out=result)
+        else:
+            np.subtract(rows, _paeth(left, upper, step), out=result)
     return lines
+
+
+def _paeth(left: np.ndarray, upper: np.ndarray, step: int) -> np.ndarray:
+    """Whichever of left, upper and their corner is nearest to left + upper - corner.
+
+    One threshold decides it. Masks are multiplied in, since `np.where` is slow on noisy ones.
+    """
+    corner = np.zeros_like(upper)
+    corner[:, step:] = upper[:, :-step]
+    low, high = np.minimum(left, upper), np.maximum(left, upper)
+    threshold = corner * np.int16(3)
+    threshold -= left
+    threshold -= upper
+    guess = corner + (low - corner) * (high <= threshold).view(np.uint8)
+    guess += (high - guess) * (threshold <= low).view(np.uint8)
+    return guess

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from neural_enlarge.errors import PictureError
-from neural_enlarge.pictures import tiff_writer
+from neural_enlarge.pictures import png_writer, tiff_writer
 from neural_enlarge.pictures.formats import FORMATS, can_copy, check_fits, choose_format
 from neural_enlarge.pictures.output import Output
 from neural_enlarge.pictures.picture import Header, Picture
@@ -51,6 +51,24 @@ def test_png_filters_may_change_down_a_picture(tmp_path):
     path, _ = written(tmp_path, pixels, "png")
     assert np.array_equal(by_libvips(path), pixels)
     assert path.stat().st_size < pixels.nbytes / 50
+
+
+def test_the_paeth_filter_follows_the_standard_for_all_neighbours():
+    left, upper = (grid.ravel() for grid in np.mgrid[:256, :256].astype(np.int16))
+    for corner in range(256):
+        choices = np.stack([left, upper, np.full_like(left, corner)])
+        nearest = np.abs(left + upper - corner - choices).argmin(0)  # ties go to the first
+        rows = [np.stack([choices[2], side], 1).astype(np.uint8) for side in (left, upper)]
+        assert np.array_equal(png_writer._paeth(*rows, 1)[:, 1], nearest.choose(choices))
+
+
+@pytest.mark.parametrize("kind", [1, 2, 3, 4])
+@pytest.mark.parametrize("channels", [1, 4])
+def test_every_png_filter_reads_back(tmp_path, monkeypatch, kind, channels):
+    monkeypatch.setattr(png_writer, "_best_filter", lambda *_: kind)
+    pixels = noise(channels, (900, 700))
+    path, _ = written(tmp_path, pixels, "png")
+    assert np.array_equal(by_libvips(path), pixels)
 
 
 @pytest.mark.parametrize("side", [16, 64, 600])
