@@ -139,7 +139,11 @@ def test_ctrl_c_ends_with_130_and_leaves_nothing(moment):
     Path("in/b.png").touch()  # reported just before the engine is imported
     arguments = [*COMMAND, "in", "-s", "8", "--json"]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-    with subprocess.Popen(arguments, **pipes) as process:
+    # Tests started in the background ignore Ctrl-C, and a child would inherit that.
+    usual = signal.signal(signal.SIGINT, signal.default_int_handler)
+    process = subprocess.Popen(arguments, **pipes)
+    signal.signal(signal.SIGINT, usual)
+    with process:
         assert "b.png" in process.stderr.readline()
         if moment == "enlarging":
             assert "Enlarging 1 picture on" in process.stderr.readline()
