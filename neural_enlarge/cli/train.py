@@ -17,6 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     start = parser.add_mutually_exclusive_group().add_argument
     start("--size", choices=SIZES, default=Recipe.size, help="of a new network; default: fast")
     start("--from", dest="start_from", metavar="MODEL", help="fine-tune this model")
+    add("--depth", type=int, metavar="N", help="middle layers; default: as the size or model has")
     limit = parser.add_mutually_exclusive_group().add_argument
     limit("--minutes", type=float, default=Budget.minutes, help="time budget; default: 10")
     limit("--steps", type=int, help="a number of steps instead, which a seed repeats exactly")
@@ -40,7 +41,9 @@ def main(args: argparse.Namespace) -> int:
     rate = args.learning_rate
     if rate is None:
         rate = Recipe.learning_rate / (3 if args.start_from else 1)
-    recipe = Recipe(args.scale, args.size, args.start_from, args.shuffle_kernel, rate, args.seed)
+    recipe = Recipe(
+        args.scale, args.size, args.start_from, args.shuffle_kernel, rate, args.seed, args.depth
+    )
     budget = Budget(args.minutes, args.steps)
     output = args.output or Path(f"model-{recipe.scale}x.safetensors")
     if output.suffix != ".safetensors":

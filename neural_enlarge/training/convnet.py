@@ -19,6 +19,8 @@ _OUTPUT_GAIN = 256 / 255 / _GAIN
 
 _YCBCR = np.array([[0.299, 0.587, 0.114], [-0.169, -0.331, 0.5], [0.5, -0.419, -0.081]])
 _YCBCR_WEIGHTS = np.array([[1], [0.3], [0.3]])  # eyes see less detail in colour
+_UNSCORED_RIM = 2  # pixels. Training pads each layer with zeros, which enlarging never does.
+_LOSS_FLOORS = np.array([0.05, 0.01, 0.01], np.float32)  # keep the root's slope finite
 
 
 class ConvNet(keras.Model):
@@ -55,11 +57,14 @@ class ConvNet(keras.Model):
         return x if self.mixing is None else x @ self.mixing
 
     def loss_of(self, target: Any, result: Any) -> Any:
-        return 255 * ops.mean(ops.abs((target - result) @ self._to_ycbcr))
+        """Each patch's RMS error: nearer to PSNR than L1 is, and busy patches do not rule it."""
+        squares = ops.mean(ops.square(255 * self._in_ycbcr(target - result)), axis=(1, 2))
+        by_channel = ops.mean(ops.reshape(squares, (-1, 3, self.scale**2)), axis=2)
+        return ops.mean(ops.sqrt(by_channel + _LOSS_FLOORS))
 
     def luma_psnr(self, planes: np.ndarray, target: np.ndarray) -> float:
         """The mean over a batch. Studio luma spans 219 of the 255 levels."""
-        error = (self.predict_on_batch(planes) - target) @ self._to_ycbcr[:, : self.scale**2]
+        error = self._in_ycbcr(self.predict_on_batch(planes) - target)[..., : self.scale**2]
         squares = np.mean((error * 219 / 255) ** 2, axis=(1, 2, 3))
         return float(np.mean(-10 * np.log10(squares + 1e-6)))
 
@@ -79,6 +84,10 @@ class ConvNet(keras.Model):
         layers[-1] = L.Shuffle((len(layers) - 1,), L.shuffle_kernel(self.scale, 3))
         return Network(tuple(layers), "extend", takes_level=True, adds_input=True)
 
+    def _in_ycbcr(self, error: Any) -> Any:
+        inside = slice(_UNSCORED_RIM, -_UNSCORED_RIM)
+        return error[:, inside, inside] @ self._to_ycbcr
+
     def _weight(self, value: np.ndarray) -> Any:
         weight = self.add_weight(value.shape, "zeros")
         weight.assign(value.astype(np.float32))
@@ -87,15 +96,13 @@ class ConvNet(keras.Model):
 
 def new_matrices(width: int, depth: int, scale: int, rng: np.random.Generator) -> list[np.ndarray]:
     """Middle layers start near the identity and the last near zero, so depth costs no time."""
-    matrices = [_random(4, width, 1.0, rng)]
-    for _ in range(depth):
-        matrices.append(_random(width, width, 0.3, rng))
-        matrices[-1][4 * width : 5 * width] += np.eye(width)
-    return [*matrices, _random(width, 3 * scale**2, 0.05, rng)]
+    return _completed([_random(4, width, 1.0, rng)], depth, scale, rng)
 
 
-def matrices_of(network: Network, scale: int, rng: np.random.Generator) -> list[np.ndarray]:
-    """Undo `to_network`. For another scale, the last layer starts afresh."""
+def matrices_of(
+    network: Network, scale: int, rng: np.random.Generator, depth: int | None = None
+) -> list[np.ndarray]:
+    """Undo `to_network`. For another scale or depth, the last layer starts afresh."""
     convs = [layer for layer in network.layers[::2] if isinstance(layer, L.Conv)]
     is_ours = network.takes_level and network.adds_input and 2 * len(convs) == len(network.layers)
     if not is_ours or any(conv.kernel.shape[0] != 3 for conv in convs):
@@ -106,9 +113,21 @@ def matrices_of(network: Network, scale: int, rng: np.random.Generator) -> list[
         np.vstack([kernel.reshape(-1, conv.bias.size), conv.bias])
         for kernel, conv in zip(kernels, convs, strict=True)
     ]
-    if scale == network.scale:
-        return [*matrices[:-1], matrices[-1] / _OUTPUT_GAIN]
-    return [*matrices[:-1], _random(kernels[-1].shape[2], 3 * scale**2, 0.05, rng)]
+    *body, last = matrices
+    depth = depth or len(body) - 1
+    if (scale, depth) == (network.scale, len(body) - 1):
+        return [*body, last / _OUTPUT_GAIN]
+    return _completed(body[: depth + 1], depth, scale, rng)
+
+
+def _completed(
+    matrices: list[np.ndarray], depth: int, scale: int, rng: np.random.Generator
+) -> list[np.ndarray]:
+    width = matrices[-1].shape[1]
+    while len(matrices) <= depth:
+        matrices.append(_random(width, width, 0.3, rng))
+        matrices[-1][4 * width : 5 * width] += np.eye(width)
+    return [*matrices, _random(width, 3 * scale**2, 0.05, rng)]
 
 
 def _random(inputs: int, outputs: int, spread: float, rng: np.random.Generator) -> np.ndarray:

@@ -1,6 +1,6 @@
 """The options of a training run."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from neural_enlarge.errors import SettingsError
 
@@ -18,12 +18,19 @@ class Recipe:
     shuffle_kernel: str = "frozen"  # or how one that learns starts
     learning_rate: float = 3e-3
     seed: int = 0
+    depth: int | None = field(default=None, repr=False)  # middle layers, if not the size's
+
+    def __str__(self) -> str:
+        """What a checkpoint knows the options by."""
+        return repr(self) + (f" depth {self.depth}" if self.depth else "")
 
     def __post_init__(self) -> None:
         if self.scale not in (2, 3, 4):
             raise SettingsError(f"scale must be 2, 3 or 4, not {self.scale}")
         if not 0 < self.learning_rate < 1:
             raise SettingsError(f"learning rate must be between 0 and 1, not {self.learning_rate}")
+        if self.depth is not None and not 1 <= self.depth <= 30:
+            raise SettingsError(f"depth must be from 1 to 30, not {self.depth}")
         if self.seed < 0:
             raise SettingsError(f"seed must not be negative, not {self.seed}")
 

@@ -82,13 +82,14 @@ def train(
 def _build(recipe: Recipe) -> ConvNet:
     rng = np.random.default_rng(recipe.seed)
     if recipe.start_from is None:
-        matrices = new_matrices(*SIZES[recipe.size], recipe.scale, rng)
+        width, depth = SIZES[recipe.size]
+        matrices = new_matrices(width, recipe.depth or depth, recipe.scale, rng)
     else:
         networks = load_model(recipe.start_from).networks
         nearest = min(networks, key=lambda scale: abs(scale - recipe.scale))
-        matrices = matrices_of(networks[nearest], recipe.scale, rng)
-    depth = 3 * recipe.scale**2
-    mixings = {"one-hot": np.eye(depth), "random": rng.normal(0, depth**-0.5, (depth, depth))}
+        matrices = matrices_of(networks[nearest], recipe.scale, rng, recipe.depth)
+    side = 3 * recipe.scale**2
+    mixings = {"one-hot": np.eye(side), "random": rng.normal(0, side**-0.5, (side, side))}
     model = ConvNet(matrices, mixings.get(recipe.shuffle_kernel), training_precision())
     optimizer = Soap(recipe.learning_rate, weight_decay=_WEIGHT_DECAY)
     optimizer.build(model.trainable_variables)

@@ -70,6 +70,24 @@ def test_fine_tuning_starts_from_the_model_itself():
         np.testing.assert_allclose(after.kernel, before.kernel, atol=1e-5)
 
 
+@pytest.mark.parametrize("depth", [2, 11])
+def test_fine_tuning_to_another_depth_keeps_the_first_layers(tiles, tmp_path, depth):
+    model = tmp_path / "other.safetensors"
+    recipe = Recipe(scale=4, start_from="fast", learning_rate=1e-9, depth=depth)
+    list(trainer.train(tiles, model, recipe, Budget(steps=1)))
+    before, after = load_model("fast").networks[4], load_model(model).networks[4]
+    assert after.reach == depth + 2
+    np.testing.assert_allclose(after.layers[4].kernel, before.layers[4].kernel, atol=1e-5)
+
+
+def test_a_checkpoint_of_release_0_1_knows_its_options():
+    assert f"{Recipe()}" == (
+        "Recipe(scale=2, size='fast', start_from=None, shuffle_kernel='frozen', "
+        "learning_rate=0.003, seed=0)"
+    )
+    assert f"{Recipe(depth=3)}" != f"{Recipe()}"
+
+
 def test_targets_are_in_the_shuffle_order(tiles):
     sharp, small = tiles[1][:12, :18], tiles[2][:6, :8]
     _, target = examples.example(small, sharp, 0)
