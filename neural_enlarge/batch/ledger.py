@@ -36,6 +36,11 @@ PRAGMA user_version = {FORMAT_VERSION};
 COMMIT;
 """
 _SAME_PICTURE_WHATEVER = {"output", "suffix", "overwrite", "subpixel", "device"}
+# A bundled model keeps its first digest, so results stay done when a release improves its weights.
+_FIRST_DIGESTS = {
+    "standard": "66e09244476f1cda9ba3cb43c4cfa385f0033b3670bd8c7a90cc9f63dc70f96e",
+    "fast": "dd88e4990418efddabd2a3d8116470229c56b09047f8b4ee572e0899a8ef1300",
+}
 
 
 class Entry(NamedTuple):
@@ -71,7 +76,7 @@ def recipe_of(settings: Settings) -> str:
         if field.name not in _SAME_PICTURE_WHATEVER
         and (value := getattr(settings, field.name)) != field.default
     }
-    chosen["model"] = load_model(settings.model).digest
+    chosen["model"] = _FIRST_DIGESTS.get(settings.model) or load_model(settings.model).digest
     return hashlib.sha256(json.dumps(chosen, sort_keys=True).encode()).hexdigest()[:24]
 
 

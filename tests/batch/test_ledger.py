@@ -43,6 +43,11 @@ def test_a_model_is_known_by_its_contents():
     assert recipe("a.safetensors", "fast-3x.safetensors") != first
 
 
+def test_results_of_release_0_1_are_known_though_the_bundled_weights_have_changed():
+    recipes = [recipe_of(Settings(model=model, scale=4)) for model in ("standard", "fast")]
+    assert recipes == ["53fe6a49c2b7c67eec67fbb6", "8cc5af33c141a54ae7a1ab49"]
+
+
 def test_running_again_replaces_our_own_result():
     run(picture("a.png"))
     assert statuses(batch("a.png", again=True)) == ["done"]
