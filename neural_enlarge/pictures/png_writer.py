@@ -110,26 +110,32 @@ def _filtered(rows: np.ndarray, above: np.ndarray, step: int, kind: int) -> np.n
         result[:, :step] = rows[:, :step]
         np.subtract(rows[:, step:], rows[:, :-step], out=result[:, step:])
     else:
-        upper, left = np.vstack([above, rows[:-1]]), np.zeros_like(rows)
-        left[:, step:] = rows[:, :-step]
-        if kind == _AVERAGE:
-            np.subtract(rows, (upper & left) + ((upper ^ left) >> 1), out=result)
-        else:
-            np.subtract(rows, _paeth(left, upper, step), out=result)
+        # As one long line. The first pixel of each row has no left neighbour, and is put right.
+        upper = np.vstack([above, rows[:-1]])
+        guess = np.empty_like(upper)
+        neighbours = rows.ravel()[:-step], upper.ravel()[step:], upper.ravel()[:-step]
+        (_average if kind == _AVERAGE else _paeth)(*neighbours, out=guess.ravel()[step:])
+        guess[:, :step] = upper[:, :step] >> (kind == _AVERAGE)
+        np.subtract(rows, guess, out=result)
     return lines
 
 
-def _paeth(left: np.ndarray, upper: np.ndarray, step: int) -> np.ndarray:
-    """Whichever of left, upper and their corner is nearest to left + upper - corner.
+def _average(left: np.ndarray, upper: np.ndarray, corner: np.ndarray, out: np.ndarray) -> None:
+    np.add(left & upper, (left ^ upper) >> 1, out=out)
 
-    One threshold decides it. Masks are multiplied in, since `np.where` is slow on noisy ones.
+
+def _paeth(left: np.ndarray, upper: np.ndarray, corner: np.ndarray, out: np.ndarray) -> None:
+    """Whichever of the three is nearest to left + upper - corner, worked out in 8 bits.
+
+    That is the corner if it lies in the middle third between the others, else the one further
+    from it. Masks are multiplied in, since `np.where` is slow on noisy ones.
     """
-    corner = np.zeros_like(upper)
-    corner[:, step:] = upper[:, :-step]
-    low, high = np.minimum(left, upper), np.maximum(left, upper)
-    threshold = corner * np.int16(3)
-    threshold -= left
-    threshold -= upper
-    guess = corner + (low - corner) * (high <= threshold).view(np.uint8)
-    guess += (high - guess) * (threshold <= low).view(np.uint8)
-    return guess
+    below, beyond = np.minimum(left, upper), np.maximum(left, upper)
+    np.minimum(np.maximum(corner, below, out=out), beyond, out=out)
+    np.subtract(out, below, out=below)
+    beyond -= out
+    to_low, to_high = beyond <= below >> 1, below <= beyond >> 1
+    below *= to_low.view(np.uint8)
+    beyond *= to_high.view(np.uint8)
+    out -= below
+    out += beyond

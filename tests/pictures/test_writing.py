@@ -58,8 +58,9 @@ def test_the_paeth_filter_follows_the_standard_for_all_neighbours():
     for corner in range(256):
         choices = np.stack([left, upper, np.full_like(left, corner)])
         nearest = np.abs(left + upper - corner - choices).argmin(0)  # ties go to the first
-        rows = [np.stack([choices[2], side], 1).astype(np.uint8) for side in (left, upper)]
-        assert np.array_equal(png_writer._paeth(*rows, 1)[:, 1], nearest.choose(choices))
+        guess = np.empty(left.shape, np.uint8)
+        png_writer._paeth(*choices.astype(np.uint8), out=guess)
+        assert np.array_equal(guess, nearest.choose(choices))
 
 
 @pytest.mark.parametrize("kind", [1, 2, 3, 4])
