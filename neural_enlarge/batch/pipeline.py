@@ -31,7 +31,7 @@ WRITE_BEHIND = 32
 TINY_BYTES = 2**17
 # Icons go through the network together, where there are enough of them to gain by it.
 FEWEST_TOGETHER = 16
-MOST_TOGETHER = 96
+MOST_TOGETHER = 128
 ICON_RESULT_PIXELS = (4 * LARGEST_PACKED_SIDE) ** 2
 
 
@@ -98,9 +98,11 @@ class Pipeline:
         """The next task, or many icons, once they are read and there is room for their results."""
         if not self._reading or (first := self._reading[0]) not in self._read:
             return []
-        tasks = list(takewhile(self._is_ready_icon, islice(self._reading, MOST_TOGETHER)))
+        tasks = list(takewhile(self._is_icon, islice(self._reading, MOST_TOGETHER)))
         if len(tasks) < FEWEST_TOGETHER:
             tasks = [first]
+        if not self._read.issuperset(tasks):
+            return []
         is_full = self._write_bytes + sum(task.result_bytes for task in tasks) > WRITE_BYTES
         if self._writing and (is_full or len(self._writing) >= max(WRITE_BEHIND, 2 * len(tasks))):
             return []
@@ -112,12 +114,11 @@ class Pipeline:
         self._writing.update(tasks)
         self._write_bytes += sum(task.result_bytes for task in tasks)
         self._start(self._writers, tasks, self._save, sum(task.result_bytes for task in tasks))
-        for task in tasks:
-            self.release(task)
+        self.release(*tasks)
 
-    def release(self, task: Task) -> None:
-        """The task's source is not in memory any more."""
-        self._read_bytes -= task.source_bytes
+    def release(self, *tasks: Task) -> None:
+        """These tasks' sources are not in memory any more."""
+        self._read_bytes -= sum(task.source_bytes for task in tasks)
         self._read_ahead()
 
     def ended(self, wait_seconds: float = 0) -> Iterator[tuple[Task, Outcome]]:
@@ -162,17 +163,20 @@ class Pipeline:
         return [(task, outcome) for task, outcome in ended if isinstance(outcome, Result)]
 
     def _read_ahead(self) -> None:
+        icons = []
         while self._waiting:
-            if len(self._reading) >= (
-                MOST_TOGETHER if self._is_icon(self._waiting[0]) else READ_AHEAD
-            ):
-                return
-            size = self._waiting[0].source_bytes
-            if self._read_bytes and self._read_bytes + size > READ_BYTES:
-                return
+            is_icon, size = self._is_icon(self._waiting[0]), self._waiting[0].source_bytes
+            is_full = self._read_bytes and self._read_bytes + size > READ_BYTES
+            if is_full or len(self._reading) >= (2 * MOST_TOGETHER if is_icon else READ_AHEAD):
+                break
             self._reading.append(task := self._waiting.popleft())
             self._read_bytes += size
-            self._start(self._readers, [task], self._load, size)
+            if is_icon:
+                icons.append(task)
+            else:
+                self._start(self._readers, [task], self._load, size)
+        if icons:  # in one job, since threads that take turns at each file get in each other's way
+            self._start(self._readers, icons, self._load, sum(t.source_bytes for t in icons))
 
     def _check(self) -> None:
         if self._stopped:
@@ -183,9 +187,6 @@ class Pipeline:
         is_small = len(task.sizes) == 1 and max(task.header.size) <= LARGEST_PACKED_SIDE
         is_quick = self._settings.model in BUNDLED and task.pixels <= ICON_RESULT_PIXELS
         return is_small and is_quick and not task.copies
-
-    def _is_ready_icon(self, task: Task) -> bool:
-        return task in self._read and self._is_icon(task)
 
     def _start(self, workers: Workers, tasks: list[Task], job: Job, size: int) -> None:
         if size < TINY_BYTES:

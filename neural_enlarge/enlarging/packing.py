@@ -32,16 +32,18 @@ def run_packed(passes: Iterable[NetworkPass]) -> None:
 
 
 def _shelves(group: list[NetworkPass], gap: int) -> Iterator[list[NetworkPass]]:
-    """Rows of similar height."""
-    shelf: list[NetworkPass] = []
-    width = 0
-    for each in sorted(group, key=lambda each: -each.source.box.height):
-        if width + each.source.box.width > _SHELF_WIDTH:
-            yield shelf
-            shelf, width = [], 0
-        shelf.append(each)
-        width += each.source.box.width + gap
-    yield shelf
+    """Rows of similar height, each filled with the tallest that still fit."""
+    waiting = sorted(group, key=lambda each: -each.source.size[1])
+    while waiting:
+        shelf, rest, room = [], [], _SHELF_WIDTH
+        for each in waiting:
+            if each.source.size[0] <= room:
+                shelf.append(each)
+                room -= each.source.size[0] + gap
+            else:
+                rest.append(each)
+        yield shelf
+        waiting = rest
 
 
 def _start_shelf(shelf: list[NetworkPass]) -> Pending:
