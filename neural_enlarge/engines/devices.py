@@ -23,6 +23,7 @@ DRIVER_SECONDS = 30.0
 CUDA_SECONDS = 120.0  # importing TensorFlow from a cold disk, and starting cuDNN
 TILE_SECONDS = 180.0
 
+_VISIBLE_CARDS = "CUDA_VISIBLE_DEVICES"  # the driver reads it once, when it starts
 _KINDS = ("discrete", "integrated", "other", "software")  # best first
 _SOFTWARE = "It is emulated on the processor, so it is used only when asked for by name."
 _INSTALL_CUDA = (
@@ -46,6 +47,7 @@ class _Gpu:
 
     device: Device
     discrete: bool = True
+    memory_bytes: int = 0  # of a CUDA card
 
 
 def list_devices() -> list[Device]:
@@ -64,6 +66,8 @@ def advice(devices: list[Device]) -> str | None:
 def open_engine(device_id: str = "auto") -> Engine:
     """An engine on the named device, which must work, or for `auto` on the best that does."""
     if device_id == "cpu":
+        if not _cuda_crashes and os.environ.get(_VISIBLE_CARDS) != "-1":
+            _cuda_gpus()  # TensorFlow will start the driver, so learn whether that is safe
         return _open_tensorflow(_processor())
     if device_id == "auto":
         for gpu in _gpus_for_auto():
@@ -104,12 +108,15 @@ def _cuda_gpus() -> list[_Gpu]:
     if not probe_drivers.may_have_cuda():
         return []
     try:
-        names, has_libraries = _ask_cuda(DRIVER_SECONDS, probe_drivers.find_cuda)
+        cards, has_libraries = _ask_cuda(DRIVER_SECONDS, probe_drivers.find_cuda)
     except DeviceError as error:
         reason = f"NVIDIA's driver {error}. Update or reinstall it."
         return [_Gpu(Device("cuda:0", "Unknown NVIDIA GPU", problem=reason))]
     problem = None if has_libraries else f"The CUDA libraries are missing. {_INSTALL_CUDA}"
-    return [_Gpu(Device(f"cuda:{n}", name, problem=problem)) for n, name in enumerate(names)]
+    return [
+        _Gpu(Device(f"cuda:{number}", name, problem=problem), memory_bytes=memory_bytes)
+        for number, (name, memory_bytes) in enumerate(cards)
+    ]
 
 
 def _vulkan_gpus() -> list[_Gpu]:
@@ -138,7 +145,7 @@ def _checked(gpu: _Gpu) -> Device:
 
 
 def _open(gpu: _Gpu) -> Engine:
-    return _prove(gpu) or _open_tensorflow(gpu.device)
+    return _prove(gpu) or _open_tensorflow(gpu.device, gpu.memory_bytes)
 
 
 def _prove(gpu: _Gpu) -> "VulkanEngine | None":
@@ -155,7 +162,7 @@ def _prove(gpu: _Gpu) -> "VulkanEngine | None":
         probe.prove(engine)
     except DeviceError as error:
         raise DeviceError(f"{error}. {_INSTALL_DRIVER}") from None
-    engine.timeout = math.inf if gpu.device.software else TILE_SECONDS
+    engine.set_timeout(math.inf if gpu.device.software else TILE_SECONDS)
     return engine
 
 
@@ -176,23 +183,22 @@ def _ask_cuda(timeout: float, function: Callable[..., T], *args: object) -> T:
         raise
 
 
-def _open_tensorflow(device: Device) -> Engine:
+def _open_tensorflow(device: Device, memory_bytes: int = 0) -> Engine:
     with _broken_cuda_hidden():
         from neural_enlarge.engines.tensorflow_engine import TensorFlowEngine
 
-        return TensorFlowEngine(device)
+        return TensorFlowEngine(device, memory_bytes)
 
 
 @contextmanager
 def _broken_cuda_hidden() -> Iterator[None]:
     """TensorFlow starts every card even to compute on the processor, and would crash us too."""
-    name = "CUDA_VISIBLE_DEVICES"  # the driver reads it once, when it starts
-    before = os.environ.get(name)
+    before = os.environ.get(_VISIBLE_CARDS)
     if _cuda_crashes and not _prove_cuda.cache_info().currsize:
-        os.environ[name] = "-1"
+        os.environ[_VISIBLE_CARDS] = "-1"
     try:
         yield
     finally:
-        os.environ.pop(name, None)
+        os.environ.pop(_VISIBLE_CARDS, None)
         if before is not None:
-            os.environ[name] = before
+            os.environ[_VISIBLE_CARDS] = before

@@ -31,6 +31,9 @@ class Engine(Protocol):
     def tile_side(self, network: Network) -> int:
         """The side of the tile, without overlap, that suits this device."""
 
+    def tiles_at_once(self, network: Network) -> int:
+        """How many threads should call `run` at a time to keep the device busy: 1 or 2."""
+
     def run(self, network: Network, tile: np.ndarray, level: float, subpixel: str) -> np.ndarray:
         """Run the network on an H×W×3 tile, with its shuffles computed the `subpixel` way.
 

@@ -1,6 +1,7 @@
 """Half precision for 8-bit tiles, where it is as good as float32."""
 
 import os
+import threading
 from abc import ABC, abstractmethod
 from contextlib import suppress
 from weakref import WeakKeyDictionary
@@ -17,6 +18,7 @@ HALF_PRECISION_DB = 53  # on the chart, which is harsher than a photo; pictures 
 class TwoPrecisionEngine(ABC):
     def __init__(self) -> None:
         self._suits_half: WeakKeyDictionary[Network, bool] = WeakKeyDictionary()
+        self._trying = threading.Lock()
 
     def run(self, network: Network, tile: np.ndarray, level: float, subpixel: str) -> np.ndarray:
         if tile.dtype == np.uint8 and self.suits_half_precision(network):
@@ -27,8 +29,9 @@ class TwoPrecisionEngine(ABC):
     def suits_half_precision(self, network: Network) -> bool:
         if os.environ.get("NEURAL_ENLARGE_PRECISION") == "float32":
             return False
-        if network not in self._suits_half:
-            self._suits_half[network] = self._half_is_as_good(network)
+        with self._trying:
+            if network not in self._suits_half:
+                self._suits_half[network] = self._half_is_as_good(network)
         return self._suits_half[network]
 
     def _half_is_as_good(self, network: Network) -> bool:

@@ -39,8 +39,8 @@ def find_vulkan() -> list[tuple[str, str]]:
     return [(info.device_name(), _VULKAN_KINDS.get(info.type(), "other")) for info in found]
 
 
-def find_cuda() -> tuple[list[str], bool]:
-    """Each NVIDIA card's name, and whether cuDNN is installed, without importing TensorFlow."""
+def find_cuda() -> tuple[list[tuple[str, int]], bool]:
+    """Each NVIDIA card's name and bytes of memory, and whether cuDNN is installed."""
     driver = _library("libcuda.so.1")
     count = ctypes.c_int()
     status = driver and (driver.cuInit(0) or driver.cuDeviceGetCount(ctypes.byref(count)))
@@ -48,14 +48,15 @@ def find_cuda() -> tuple[list[str], bool]:
         return [], False
     if status:
         raise DeviceError(f"does not start (CUDA error {status})")
-    names = []
+    cards = []
     for ordinal in range(count.value):
-        handle, name = ctypes.c_int(), ctypes.create_string_buffer(256)
+        handle, name, memory = ctypes.c_int(), ctypes.create_string_buffer(256), ctypes.c_size_t()
         driver.cuDeviceGet(ctypes.byref(handle), ordinal)
         driver.cuDeviceGetName(name, len(name), handle)
-        names.append(name.value.decode(errors="replace"))
+        driver.cuDeviceTotalMem_v2(ctypes.byref(memory), handle)
+        cards.append((name.value.decode(errors="replace"), memory.value))
     from_pip = importlib.util.find_spec("nvidia") and importlib.util.find_spec("nvidia.cudnn")
-    return names, bool(from_pip or _library("libcudnn.so.9"))
+    return cards, bool(from_pip or _library("libcudnn.so.9"))
 
 
 def _library(name: str) -> ctypes.CDLL | None:

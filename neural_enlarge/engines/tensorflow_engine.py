@@ -13,21 +13,23 @@ from neural_enlarge.engines.precision import TwoPrecisionEngine
 from neural_enlarge.engines.processor import has_bfloat16
 from neural_enlarge.engines.tensorflow_graph import run_network
 from neural_enlarge.engines.tensorflow_import import tf
-from neural_enlarge.engines.tile_size import gpu_tile_side, processor_tile_side
+from neural_enlarge.engines.tile_size import gpu_tile_side, gpu_tiles_at_once, processor_tile_side
 from neural_enlarge.errors import DeviceError
 from neural_enlarge.models.network import Network
 
 _GRAPHS_KEPT = 24
 # A phase shift is built, and cuDNN is tuned, for each size. Those are multiples of this.
 _SIZE_STEP = 64
-_GPU_MEMORY = 4 * 2**30  # TensorFlow does not tell; tiles halve if there is less
+_STRIPS = 6
 _ALSO_OUT_OF_MEMORY = ("No algorithm worked", "Dst tensor is not initialized")
 
 
 class TensorFlowEngine(TwoPrecisionEngine):
-    def __init__(self, device: Device) -> None:
+    def __init__(self, device: Device, memory_bytes: int = 0) -> None:
+        """`memory_bytes` is a GPU's, which its driver tells and TensorFlow does not."""
         super().__init__()
         self.device = device
+        self._memory_bytes = memory_bytes
         self._on_gpu = device.id != "cpu"
         self._place = device_name(device)
         self._building = threading.Lock()  # two tiles at once must not build one graph twice
@@ -35,14 +37,20 @@ class TensorFlowEngine(TwoPrecisionEngine):
 
     def tile_side(self, network: Network) -> int:
         if self._on_gpu:
-            return gpu_tile_side(network, _GPU_MEMORY, discrete=True)
+            return gpu_tile_side(network, self._memory_bytes, discrete=True)
         return processor_tile_side(network)
 
+    def tiles_at_once(self, network: Network) -> int:
+        if self._on_gpu:
+            return gpu_tiles_at_once(network, self._memory_bytes, discrete=True)
+        # Layers of light networks are so brief that cores idle between them.
+        return 2 if network.border == "extend" else 1
+
     def _half_is_as_good(self, network: Network) -> bool:
-        if not (self._on_gpu or has_bfloat16()):
-            return False
-        # Our own networks are made for it, and a trial would slow every start.
-        return network.takes_level or super()._half_is_as_good(network)
+        if self._on_gpu:
+            return super()._half_is_as_good(network)
+        # Our own networks are trained in bfloat16, and a trial would slow every start.
+        return has_bfloat16() and (network.takes_level or super()._half_is_as_good(network))
 
     def _unload(self) -> None:
         self._graph.cache_clear()
@@ -75,9 +83,10 @@ class TensorFlowEngine(TwoPrecisionEngine):
         self, network: Network, dtype: np.dtype, half: bool, fixed: tuple[int, int] | None
     ) -> Any:
         precision = (tf.float16 if self._on_gpu else tf.bfloat16) if half else tf.float32
+        strips = 1 if self._on_gpu or network.scale < 3 else _STRIPS
 
         def graph(tile: Any, level: Any) -> tuple[Any, Any]:
-            return run_network(network, tile, level, precision, fixed)
+            return run_network(network, tile, level, precision, fixed, strips)
 
         # A frozen app has no source for AutoGraph to read.
         return tf.function(graph, autograph=False).get_concrete_function(

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from neural_enlarge.engines.subpixel import deconvolution, phase_shift
+from neural_enlarge.engines.tensorflow_finish import finish
 from neural_enlarge.engines.tensorflow_import import tf
 from neural_enlarge.engines.tensorflow_rewrites import with_gain, with_slopes_below_one
 from neural_enlarge.models import layers as L
@@ -13,7 +14,12 @@ from neural_enlarge.models.network import Network, Value
 
 
 def run_network(
-    network: Network, tile: Any, level: Any, precision: Any, fixed: tuple[int, int] | None
+    network: Network,
+    tile: Any,
+    level: Any,
+    precision: Any,
+    fixed: tuple[int, int] | None,
+    strips: int,
 ) -> tuple[Any, Any]:
     """The enlarged H×W×3 tile, in the tile's own type, and its sum before rounding.
 
@@ -43,16 +49,7 @@ def run_network(
             values.append(_convolve(raw, layer.kernel[:, :, :3] / white, bias, padding))
         else:
             values.append(_operation(layer, inputs, padding))
-    result = tf.cast(values[-1][0], tf.float32)
-    if missing_gain != 1:
-        result *= missing_gain
-    half = 0.5 if white == 255 else 0.0  # the cast to uint8 rounds down
-    result = _plus_input(result, tile, network, half) if network.adds_input else result + half
-    total = tf.reduce_sum(result)
-    if white == 255:
-        clipped = tf.raw_ops.ClipByValue(t=result, clip_value_min=0.0, clip_value_max=255.0)
-        result = tf.cast(clipped, tf.uint8)
-    return result, total
+    return finish(values[-1][0], missing_gain, tile, network, strips)
 
 
 def _is_foldable(network: Network) -> bool:
@@ -138,15 +135,3 @@ def _phase_shift(
     padded = tf.pad(x, [[0, 0], [0, height - rows], [0, width - columns], [0, 0]])
     padded.set_shape((1, height, width, source.channels))
     return phase_shift(padded, scale)[:, : rows * scale, : columns * scale]
-
-
-def _plus_input(result: Any, tile: Any, network: Network, offset: float) -> Any:
-    scale = network.scale
-    if reach := network.lost_border:
-        tile = tile[reach:-reach, reach:-reach]
-    rows = tf.shape(tile)[0]
-    # Of the ways to repeat pixels, a product along the rows and a broadcast down them is fastest.
-    pixels = tf.reshape(tf.cast(tile, tf.float32) + offset, (-1, 3))
-    wide = pixels @ np.tile(np.eye(3, dtype=np.float32), scale)
-    total = tf.reshape(result, (rows, scale, -1)) + tf.reshape(wide, (rows, 1, -1))
-    return tf.reshape(total, (rows * scale, -1, 3))

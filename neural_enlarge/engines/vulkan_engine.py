@@ -1,13 +1,15 @@
 """The engine for any Vulkan GPU.
 
-ncnn runs in a child process. It can crash when memory runs out, reports some failures only by
+ncnn runs in child processes. It can crash when memory runs out, reports some failures only by
 printing them, and holds Python's lock while it compiles shaders.
 """
 
 import itertools
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from queue import PriorityQueue
 from typing import TypeVar
 
 import numpy as np
@@ -16,7 +18,7 @@ from neural_enlarge.engines import vulkan_worker
 from neural_enlarge.engines.engine import Device, OutOfMemory, WrongResult
 from neural_enlarge.engines.precision import TwoPrecisionEngine
 from neural_enlarge.engines.probe_process import Child, ChildCrashed
-from neural_enlarge.engines.tile_size import gpu_tile_side
+from neural_enlarge.engines.tile_size import gpu_tile_side, gpu_tiles_at_once
 from neural_enlarge.errors import DeviceError
 from neural_enlarge.models.network import Network
 
@@ -31,31 +33,76 @@ class VulkanEngine(TwoPrecisionEngine):
     def __init__(self, device: Device, discrete: bool = False, timeout: float = math.inf) -> None:
         super().__init__()
         self.device = device
-        self.timeout = timeout  # for each tile, in seconds
-        self._index = int(device.id.partition(":")[2])
         self._discrete = discrete
-        self._next_key = itertools.count()
-        self._start()
+        self._processes = [_Process(device, timeout) for _ in range(2)]
+        self._budget = self._processes[0].start()
+        # The first is taken whenever it is free, so the second starts only if tiles overlap.
+        self._free: PriorityQueue[int] = PriorityQueue()
+        for number in range(len(self._processes)):
+            self._free.put(number)
+
+    def set_timeout(self, seconds_a_tile: float) -> None:
+        for process in self._processes:
+            process.timeout = seconds_a_tile
 
     def close(self) -> None:
-        self._child.close()
+        for process in self._processes:
+            process.close()
 
     def tile_side(self, network: Network) -> int:
         return gpu_tile_side(network, self._budget, self._discrete)
 
-    def _unload(self) -> None:
-        self._call(vulkan_worker.unload)
+    def tiles_at_once(self, network: Network) -> int:
+        return gpu_tiles_at_once(network, self._budget, self._discrete)
 
-    def _start(self) -> None:
-        self._child = Child()
-        self._keys: dict[Network, int] = {}
-        self._budget = self._call(vulkan_worker.memory_budget, self._index)
+    def _unload(self) -> None:
+        with self._process() as process:
+            process.unload()
 
     def _run(
         self, network: Network, tile: np.ndarray, level: float, subpixel: str, half: bool
     ) -> np.ndarray:
-        if not self._child.is_open:
-            self._start()
+        with self._process() as process:
+            return process.run(network, tile, level, subpixel, half)
+
+    @contextmanager
+    def _process(self) -> Iterator["_Process"]:
+        number = self._free.get()
+        try:
+            yield self._processes[number]
+        finally:
+            self._free.put(number)
+
+
+class _Process:
+    """One child with ncnn in it, for one thread at a time. It is started when it is needed."""
+
+    def __init__(self, device: Device, timeout: float) -> None:
+        self.device = device
+        self.timeout = timeout
+        self._index = int(device.id.partition(":")[2])
+        self._next_key = itertools.count()
+        self._keys: dict[Network, int] = {}
+        self._child: Child | None = None
+
+    def start(self) -> int:
+        """Returns the device's memory budget in bytes."""
+        self._child, self._keys = Child(), {}
+        return self._call(vulkan_worker.memory_budget, self._index)
+
+    def close(self) -> None:
+        if self._child:
+            self._child.close()
+
+    def unload(self) -> None:
+        if self._is_running:
+            self._call(vulkan_worker.unload)
+
+    def run(
+        self, network: Network, tile: np.ndarray, level: float, subpixel: str, half: bool
+    ) -> np.ndarray:
+        if not self._is_running:
+            self.start()
         if network not in self._keys:
             self._keys = dict(list(self._keys.items())[1 - _NETWORKS_KEPT :])
             key = next(self._next_key)
@@ -64,24 +111,30 @@ class VulkanEngine(TwoPrecisionEngine):
         key = self._keys[network]
         return self._call(vulkan_worker.run, self._index, key, tile, level, subpixel, half)
 
+    @property
+    def _is_running(self) -> bool:
+        return self._child is not None and self._child.is_open
+
     def _call(self, function: Callable[..., T], *args: object) -> T:
+        child = self._child
+        assert child
         try:
-            result = self._child.call(function, *args, timeout=self.timeout)
+            result = child.call(function, *args, timeout=self.timeout)
         except DeviceError as error:
-            self._check_driver_messages()
+            self._check_driver_messages(child)
             # Drivers and ncnn also die of a tile that is too large, without a word.
             crashed_on_tile = isinstance(error, ChildCrashed) and function is vulkan_worker.run
             if crashed_on_tile or isinstance(error, OutOfMemory):
-                self._child.close()  # which frees all that it held
+                child.close()  # which frees all that it held
                 raise OutOfMemory(f"{self.device.name} {error}") from None
             raise type(error)(f"{self.device.name} {error}") from None
-        self._check_driver_messages()
+        self._check_driver_messages(child)
         return result
 
-    def _check_driver_messages(self) -> None:
+    def _check_driver_messages(self, child: Child) -> None:
         """After a failed driver call ncnn may carry on, and hand back a black or stale tile."""
-        if failure := _DRIVER_FAILURE.search(self._child.printed):
-            self._child.close()
+        if failure := _DRIVER_FAILURE.search(child.printed):
+            child.close()
             if failure[1] in _CURED_BY_SMALLER_TILES:
                 raise OutOfMemory(f"{self.device.name} ran out of memory or time ({failure[0]})")
             raise WrongResult(f"{self.device.name} reported an error ({failure[0]})")

@@ -1,8 +1,6 @@
 """One attempt at some frames, on one engine."""
 
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
@@ -10,6 +8,7 @@ import numpy as np
 
 from neural_enlarge.engines.engine import Engine, WrongResult
 from neural_enlarge.enlarging.frames import LargerFrame
+from neural_enlarge.enlarging.lanes import start_in_lane
 from neural_enlarge.enlarging.network_pass import Runner
 from neural_enlarge.enlarging.overlapping import Pending
 from neural_enlarge.enlarging.packing import run_packed
@@ -24,7 +23,6 @@ OnTile = Callable[[float], None]
 
 SMALLEST_TILE = 32
 _FRAMES_PACKED_AT_ONCE = 128
-_LANES = ThreadPoolExecutor(2, "tile")
 
 
 class Part(NamedTuple):
@@ -42,7 +40,7 @@ class Attempt:
         self._halvings = halvings
         self._on_tile = on_tile
         self._runners: dict[tuple[Network, float], Runner] = {}
-        self._pixels_done = self._pixels_in_all = 0.0
+        self._pixels_done = self._pixels_in_all = self._fraction = 0.0
         self.tile_side = 0  # of the latest tile
 
     def run(self, parts: Sequence[Part]) -> list[np.ndarray]:
@@ -79,22 +77,20 @@ class Attempt:
         return self._runners[network, level]
 
     def _begin_tile(self, pixels: float) -> None:
-        if self._on_tile:
-            self._on_tile(min(self._pixels_done / self._pixels_in_all, 1.0))
+        self._fraction = min(self._pixels_done / self._pixels_in_all, 1.0)
+        self._report()
         self._pixels_done += pixels
+
+    def _report(self) -> None:
+        if self._on_tile:
+            self._on_tile(self._fraction)
 
     def _tile(self, network: Network, side: int, level: float, tile: np.ndarray) -> Pending:
         rows, columns = (length - 2 * network.lost_border for length in tile.shape[:2])
         self._begin_tile(min(rows * columns, side**2))
         self.tile_side = side
         run = partial(self._checked_run, network, level, tile)
-        # Layers of light networks are so brief that cores idle between them. A second tile fills
-        # the gaps.
-        if self._engine.device.id == "cpu" and network.border == "extend":
-            with suppress(RuntimeError):  # a pool refuses work once the main thread has ended
-                return _LANES.submit(run).result
-        result = run()
-        return lambda: result
+        return start_in_lane(self._engine, network, run, self._report)
 
     def _checked_run(self, network: Network, level: float, tile: np.ndarray) -> np.ndarray:
         result = self._engine.run(network, tile, level, self._settings.subpixel)

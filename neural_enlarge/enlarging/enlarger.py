@@ -25,8 +25,8 @@ _TRIAL_MULTIPLY_ADDS = 2**31
 class Enlarger:
     """Owns the engines, so use it from one thread at a time.
 
-    `on_tile(fraction_done)` is called before each tile. It may raise to cancel, block to pause,
-    or call `region` for a preview.
+    `on_tile(fraction_done)` is called before each tile, and during a slow one. It may raise to
+    cancel, block to pause, or call `region` for a preview.
     """
 
     def __init__(self) -> None:

@@ -47,7 +47,7 @@ def find_vulkan():
 
 
 def find_cuda():
-    return _fake("cuda"), _fake("cudnn")
+    return [(name, 2**28) for name in _fake("cuda")], _fake("cudnn")
 
 
 def prove_cuda(device):

@@ -10,24 +10,41 @@ from neural_enlarge.engines.engine import Device, OutOfMemory
 from neural_enlarge.engines.probe import chart
 from neural_enlarge.engines.tensorflow_import import tf
 from neural_enlarge.errors import DeviceError
+from neural_enlarge.models.library import load_model
 from tests.engines.fake_drivers import install
 from tests.engines.networks import NETWORKS
 
 
 @pytest.mark.parametrize(
-    "cuda, cudnn, expected",
-    [("crashes", True, "-1"), (["crashes"], True, "-1"), (["works"], False, "0")],
+    "device, cuda, cudnn, expected",
+    [
+        ("auto", "crashes", True, "-1"),
+        ("auto", ["crashes"], True, "-1"),
+        ("auto", ["works"], False, "0"),
+        ("cpu", "crashes", True, "-1"),
+        ("cpu", ["works"], True, "0"),
+    ],
 )
 def test_only_cuda_that_crashed_is_hidden_from_the_processors_engine(
-    monkeypatch, cuda, cudnn, expected
+    monkeypatch, device, cuda, cudnn, expected
 ):
     install(monkeypatch, cuda=cuda, cudnn=cudnn)
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "0")
     monkeypatch.setattr(
-        tensorflow_engine, "TensorFlowEngine", lambda _: os.environ["CUDA_VISIBLE_DEVICES"]
+        tensorflow_engine, "TensorFlowEngine", lambda *_: os.environ["CUDA_VISIBLE_DEVICES"]
     )
-    assert open_engine("auto") == expected
+    assert open_engine(device) == expected
     assert os.environ["CUDA_VISIBLE_DEVICES"] == "0"
+
+
+def test_a_cards_tiles_are_sized_to_the_memory_that_its_driver_tells(monkeypatch):
+    install(monkeypatch, cuda=["works"])
+    monkeypatch.setattr(tensorflow_engine, "device_name", lambda _: "/CPU:0")
+    network = load_model("standard").networks[4]
+    small = open_engine("cuda:0")
+    large = tensorflow_engine.TensorFlowEngine(small.device, 8 * 2**30)
+    assert (small.tile_side(network), small.tiles_at_once(network)) == (256, 1)
+    assert (large.tile_side(network), large.tiles_at_once(network)) == (512, 2)
 
 
 def test_every_card_grows_its_memory_and_tf32_is_off(monkeypatch):

@@ -17,7 +17,7 @@ from tests.engines.vulkan_device import vulkan_id
 @pytest.fixture(autouse=True)
 def without_tensorflow(monkeypatch):
     """These tests are about the choice, and most of the cards in them do not exist."""
-    monkeypatch.setattr(devices, "_open_tensorflow", lambda device: SimpleNamespace(device=device))
+    monkeypatch.setattr(devices, "_open_tensorflow", lambda d, *_: SimpleNamespace(device=d))
 
 
 def problems():

@@ -1,6 +1,7 @@
 """What only the Vulkan engine does. Its pixels are tested with the other engine's."""
 
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import psutil
@@ -46,7 +47,7 @@ def test_running_out_of_memory_is_reported_and_survived(engine, capfd):
         pytest.skip("only an emulated GPU's memory can be limited")
     wide = Network((conv(0, 3, 512, size=1), conv(1, 512, 3, size=1)), "zeros")
     small = engine.run(wide, chart(8), 0, "deconv")
-    process = psutil.Process(engine._child._process.pid)
+    process = psutil.Process(engine._processes[0]._child._process.pid)
     process.rlimit(psutil.RLIMIT_AS, (process.memory_info().vms + 2**28,) * 2)
     with pytest.raises(OutOfMemory):
         engine.run(wide, np.zeros((1000, 1000, 3), np.uint8), 0, "deconv")
@@ -69,6 +70,23 @@ def test_a_driver_failure_never_passes_for_a_picture(monkeypatch, card, error):
     with pytest.raises(error):
         engine.run(NETWORKS["bundled 2x"], chart(128), 0, "deconv")
     prove(engine)
+
+
+def test_a_second_process_starts_only_when_tiles_overlap_and_gives_the_same_pixels():
+    before = set(psutil.Process().children())
+    engine = open_engine(vulkan_id())
+
+    def run(_):
+        return engine.run(NETWORKS["bundled 2x"], chart(64), 0, "deconv")
+
+    alone = run(0)
+    assert len(set(psutil.Process().children()) - before) == 1
+    with ThreadPoolExecutor(3) as pool:
+        for result in pool.map(run, range(6)):
+            np.testing.assert_array_equal(result, alone)
+    assert len(set(psutil.Process().children()) - before) == 2
+    engine.close()
+    assert set(psutil.Process().children()) <= before
 
 
 def test_tiles_shrink_with_memory_and_with_the_speed_of_the_gpu():

@@ -1,11 +1,14 @@
 """Progress, and devices that fail. A failing device is the real engine with a fault added."""
 
+import threading
+
 import numpy as np
 import pytest
 
 from neural_enlarge.engines.devices import open_engine
 from neural_enlarge.engines.engine import Device, OutOfMemory, WrongResult
 from neural_enlarge.engines.probe_process import ChildHung
+from neural_enlarge.engines.tensorflow_engine import TensorFlowEngine
 from neural_enlarge.enlarging.enlarger import Enlarger
 from neural_enlarge.errors import PictureError
 from neural_enlarge.models import layers as L
@@ -18,13 +21,17 @@ from tests.enlarging.frames import difference, frame
 PICTURE = Picture((frame(200, 120),))
 
 
-def on_faulty_gpu(monkeypatch, fault):
+def faulty_enlarger(monkeypatch, fault):
     gpu = open_engine("cpu")
     gpu.device, sound = Device("cuda:0", "Test card"), gpu.run
     gpu.run = lambda network, tile, *rest: fault(tile, sound(network, tile, *rest))
     opener = "neural_enlarge.enlarging.enlarger.open_engine"
     monkeypatch.setattr(opener, lambda name: gpu if name == "auto" else open_engine(name))
-    enlarger = Enlarger()
+    return Enlarger()
+
+
+def on_faulty_gpu(monkeypatch, fault):
+    enlarger = faulty_enlarger(monkeypatch, fault)
     return [enlarger.enlarge(PICTURE, Settings(model="fast")) for _ in range(2)][-1]
 
 
@@ -63,6 +70,28 @@ def test_a_gpu_that_hung_is_not_waited_for_again(monkeypatch):
     assert len(calls) == 1
 
 
+@pytest.mark.parametrize("at_once", [1, 2])
+def test_stopping_does_not_wait_for_a_tile_that_hangs(monkeypatch, at_once):
+    hangs, released = threading.Event(), threading.Event()
+
+    def fault(tile, result):
+        hangs.set()
+        released.wait(30)
+        hangs.clear()
+        return result
+
+    def stop_once_it_hangs(fraction):
+        if hangs.is_set():
+            raise InterruptedError
+
+    enlarger = faulty_enlarger(monkeypatch, fault)
+    monkeypatch.setattr(TensorFlowEngine, "tiles_at_once", lambda *_: at_once)
+    with pytest.raises(InterruptedError):
+        enlarger.enlarge(PICTURE, Settings(model="fast"), stop_once_it_hangs)
+    assert hangs.is_set()
+    released.set()
+
+
 def test_values_that_are_not_numbers_are_never_a_result(bigger, tmp_path):
     huge = [L.Affine((index,), np.float32([1e30]), np.float32([0])) for index in range(2)]
     model = tmp_path / "overflowing.safetensors"
@@ -82,7 +111,7 @@ def test_progress_rises_and_a_preview_may_cut_in(enlarger, strength):
         previews.append(enlarger.region(picture, settings, (0, 0, 40, 40), frame=1))
 
     result = enlarger.enlarge(picture, settings, on_tile)
-    assert len(fractions) > 2
-    assert fractions == sorted(set(fractions))
+    assert len(set(fractions)) > 2
+    assert fractions == sorted(fractions)
     assert fractions[0] == 0 and fractions[-1] <= 1
     np.testing.assert_array_equal(previews[0], result.frames[1])

@@ -118,4 +118,4 @@ def test_small_pictures_that_share_tiles_come_out_as_they_do_alone(enlarger, opt
 def test_small_pictures_share_tiles(enlarger):
     tiles = []
     enlarger.enlarge_many([Picture((frame(32, 32),))] * 30, Settings(model="fast"), tiles.append)
-    assert len(tiles) == 2
+    assert len(set(tiles)) == 2

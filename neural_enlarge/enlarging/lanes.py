@@ -1,0 +1,42 @@
+"""Threads that run tiles, so that the caller is free to prepare the next one, or to stop."""
+
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, wait
+from functools import cache
+
+import numpy as np
+
+from neural_enlarge.engines.engine import Engine
+from neural_enlarge.enlarging.overlapping import Pending
+from neural_enlarge.models.network import Network
+
+_TICK_SECONDS = 0.2
+
+
+def start_in_lane(
+    engine: Engine, network: Network, run: Pending, on_wait: Callable[[], object]
+) -> Pending:
+    """`on_wait` is called during a long wait. If it raises, the tile is left behind."""
+    count = engine.tiles_at_once(network)
+    try:
+        future = _lanes(engine.device.id, count).submit(run)
+    except RuntimeError:  # a pool refuses work once the main thread has ended
+        return run
+
+    def result() -> np.ndarray:
+        try:
+            while not wait([future], _TICK_SECONDS).done:
+                on_wait()
+        finally:
+            future.cancel()
+        return future.result()
+
+    if count > 1:
+        return result
+    pixels = result()  # a tile that only stood in line would delay a preview
+    return lambda: pixels
+
+
+@cache
+def _lanes(device_id: str, count: int) -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(count, f"tile on {device_id}")
