@@ -73,13 +73,15 @@ def write(output: Output, file: BinaryIO) -> None:
         metadata = replace(metadata, exif=exif.to_bytes(tags))
     if not is_grey:
         metadata = replace(metadata, icc=profiles.for_rgb(metadata.icc))
+    # The faster setting takes a quarter of the time. A photo grows by 5%, but a drawing by half.
+    is_photo = picture.header is not None and not picture.header.lossless
     data = pillow_codecs.encoded(
         output,
         picture.frames,
         "AVIF",
         quality=100 if output.format.lossless else quality,
         subsampling="4:0:0" if is_grey else "4:4:4",
-        speed=8,
+        speed=9 if is_photo else 8,
         duration=picture.whole_durations or 0,
         icc_profile=metadata.icc,
         exif=metadata.exif,

@@ -69,9 +69,10 @@ def _encoded(output: Output, frame: np.ndarray) -> bytes:
         [frame],
         "WEBP",
         lossless=lossless,
-        # For lossless WebP, quality is effort. More of it, or a higher method, saves little.
+        # For lossless WebP, quality is effort, and more of it saves little. The next method takes
+        # five times as long, to save 5% on a photo and 20% on a drawing.
         quality=25 if lossless else output.settings.quality or DEFAULT_QUALITY,
-        method=1 if lossless else 2,
+        method=0 if lossless else 2,
         exact=lossless or output.settings.alpha == "data",
     )
     return data[30:] if data[12:16] == b"VP8X" else data[12:]
