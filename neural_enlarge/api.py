@@ -4,9 +4,8 @@ import os
 import threading
 import warnings
 from collections.abc import Generator, Iterable
-from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 from PIL import Image
@@ -15,6 +14,8 @@ from neural_enlarge.batch.events import Event, Notice, Result
 from neural_enlarge.batch.limits import check_memory, check_pixels
 from neural_enlarge.batch.run import Batch
 from neural_enlarge.batch.sources import folders_to_watch, scan
+from neural_enlarge.engines.engine import Engine
+from neural_enlarge.enlarging.enlarger import Enlarger
 from neural_enlarge.enlarging.passes import check_model
 from neural_enlarge.enlarging.sizing import target_size
 from neural_enlarge.errors import PictureError, SettingsError
@@ -23,13 +24,12 @@ from neural_enlarge.pictures.pillow_images import from_pillow, to_pillow
 from neural_enlarge.printable import printable
 from neural_enlarge.settings import Settings
 
-if TYPE_CHECKING:
-    from neural_enlarge.enlarging.enlarger import Enlarger
-
 Pixels = TypeVar("Pixels", Image.Image, np.ndarray)
 PathLike = str | os.PathLike[str]
 
 _FILE_OPTIONS = ("output", "suffix", "overwrite", "format", "quality")
+_engines: dict[str, Engine] = {}  # so that only the first call proves a GPU and builds the graphs
+_enlarger = Enlarger(_engines)
 _enlarger_lock = threading.Lock()
 
 
@@ -74,7 +74,10 @@ def enlarge_files(
     check_model(settings)
     folders = folders_to_watch(given) if watch else []
     sources = scan(given, settings.output, on_passed_over=_warn)
-    return iter(Batch(sources, settings, watch=folders, on_event=_warn_of_notices))
+    enlarger = Enlarger(_engines)
+    return iter(
+        Batch(sources, settings, enlarger=enlarger, watch=folders, on_event=_warn_of_notices)
+    )
 
 
 def _warn_of_notices(event: Event) -> None:
@@ -86,13 +89,6 @@ def _warn(message: str) -> None:
     warnings.warn(printable(message), RuntimeWarning, stacklevel=1)
 
 
-@cache
-def _shared_enlarger() -> "Enlarger":
-    from neural_enlarge.enlarging.enlarger import Enlarger
-
-    return Enlarger()
-
-
 def _enlarged(picture: Picture, settings: Settings) -> Picture:
     sizes = [target_size(size_of(frame), settings) for frame in picture.frames]
     check_pixels(sizes)
@@ -100,7 +96,7 @@ def _enlarged(picture: Picture, settings: Settings) -> Picture:
         sum(w * h * f[0, 0].nbytes for (w, h), f in zip(sizes, picture.frames, strict=True))
     )
     with _enlarger_lock:
-        return _shared_enlarger().enlarge(picture, settings)
+        return _enlarger.enlarge(picture, settings)
 
 
 def _to_frame(array: np.ndarray) -> np.ndarray:

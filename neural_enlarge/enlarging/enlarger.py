@@ -23,14 +23,14 @@ _TRIAL_MULTIPLY_ADDS = 2**31
 
 
 class Enlarger:
-    """Owns the engines, so use it from one thread at a time.
+    """Use it from one thread at a time. Several may share their `engines`, by the device asked for.
 
     `on_tile(fraction_done)` is called before each tile, and during a slow one. It may raise to
     cancel, block to pause, or call `region` for a preview.
     """
 
-    def __init__(self) -> None:
-        self._engines: dict[str, Engine] = {}
+    def __init__(self, engines: dict[str, Engine] | None = None) -> None:
+        self._engines = {} if engines is None else engines
         self._halvings: dict[tuple[str, str], int] = {}  # of the tile side, by device and model
         self._lost: dict[str, tuple[str, ...]] = {}  # devices that hung or died, with the note
         self._seconds_a_pixel: dict[tuple[str, Network], float] = {}

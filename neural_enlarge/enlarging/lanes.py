@@ -18,8 +18,18 @@ def start_in_lane(
 ) -> Pending:
     """`on_wait` is called during a long wait. If it raises, the tile is left behind."""
     count = engine.tiles_at_once(network)
+    result = start_in_pool(engine.device.id, count, run, on_wait)
+    if count > 1:
+        return result
+    pixels = result()  # a tile that only stood in line would delay a preview
+    return lambda: pixels
+
+
+def start_in_pool(
+    name: str, threads: int, run: Pending, on_wait: Callable[[], object] = lambda: None
+) -> Pending:
     try:
-        future = _lanes(engine.device.id, count).submit(run)
+        future = _pool(name, threads).submit(run)
     except RuntimeError:  # a pool refuses work once the main thread has ended
         return run
 
@@ -31,12 +41,9 @@ def start_in_lane(
             future.cancel()
         return future.result()
 
-    if count > 1:
-        return result
-    pixels = result()  # a tile that only stood in line would delay a preview
-    return lambda: pixels
+    return result
 
 
 @cache
-def _lanes(device_id: str, count: int) -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(count, f"tile on {device_id}")
+def _pool(name: str, threads: int) -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(threads, f"{name} tile")

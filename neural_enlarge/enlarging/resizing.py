@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 from PIL import Image
 
+from neural_enlarge.enlarging.lanes import start_in_pool
 from neural_enlarge.enlarging.overlapping import Pending
 from neural_enlarge.enlarging.sizing import Size
 from neural_enlarge.enlarging.surfaces import Box, Surface, Tiled
@@ -27,9 +28,6 @@ class Resized(Tiled):
         self._margin = _LANCZOS_REACH * shrinking + 1
 
     def start(self, tile: Box) -> Pending:
-        return partial(self._compute, tile)
-
-    def _compute(self, tile: Box) -> np.ndarray:
         left, right = tile.left * self._across, tile.right * self._across
         top, bottom = tile.top * self._down, tile.bottom * self._down
         self._on_tile((right - left) * (bottom - top))
@@ -43,15 +41,19 @@ class Resized(Tiled):
             min(right - window.left, window.width),
             min(bottom - window.top, window.height),
         )
+        resize = partial(_resized, pixels, area, (tile.width, tile.height))
+        return start_in_pool("resized", 2, resize)
 
-        def resized(array: np.ndarray) -> np.ndarray:
-            size = tile.width, tile.height
-            return np.asarray(Image.fromarray(array).resize(size, Image.Resampling.LANCZOS, area))
 
-        if self.dtype == np.uint8:
-            return np.atleast_3d(resized(pixels if self.channels == 3 else pixels[..., 0]))
-        planes = [resized(pixels[..., index].astype(np.float32)) for index in range(self.channels)]
-        return (np.dstack(planes) + 0.5).clip(0, 65535).astype(np.uint16)
+def _resized(pixels: np.ndarray, area: tuple[float, float, float, float], size: Size) -> np.ndarray:
+    def resized(array: np.ndarray) -> np.ndarray:
+        return np.asarray(Image.fromarray(array).resize(size, Image.Resampling.LANCZOS, area))
+
+    channels = pixels.shape[2]
+    if pixels.dtype == np.uint8:
+        return np.atleast_3d(resized(pixels if channels == 3 else pixels[..., 0]))
+    planes = [resized(pixels[..., index].astype(np.float32)) for index in range(channels)]
+    return (np.dstack(planes) + 0.5).clip(0, 65535).astype(np.uint16)
 
 
 class Blended(Tiled):
