@@ -1,42 +1,73 @@
-"""The same folder at 2x through each front, and from a cold start."""
+"""The same folder through each front, and from a cold start."""
 
 import contextlib
 import io
 import os
 import subprocess
 import sys
-import time
 from functools import cache
 from pathlib import Path
 
-import contenders
+Options = tuple[tuple[str, object], ...]
 
 
-def python(source: Path, output: Path, model: str) -> None:
-    contenders.ours(source, output, model, 2)
+def python(source: Path, output: Path, model: str, options: Options = ()) -> None:
+    from neural_enlarge import enlarge_files
+
+    for result in enlarge_files(source, output=output, model=model, device="cpu", **dict(options)):
+        assert result.status != "failed", result
 
 
-def command(source: Path, output: Path, model: str) -> None:
+def command(source: Path, output: Path, model: str, options: Options = ()) -> None:
     from neural_enlarge.cli.main import main
 
+    flags = [f"--{name}" if value is True else f"--{name}={value}" for name, value in options]
     with contextlib.redirect_stderr(io.StringIO()):
-        assert main(_arguments(source, output, model)) == 0
+        assert main([*_arguments(source, output, model), *flags]) == 0
 
 
-def window(source: Path, output: Path, model: str) -> float:
+def window(source: Path, output: Path, model: str, options: Options = ()) -> float:
     """From Start to the end of the batch, with the first picture's preview showing."""
-    from window import drop, run_batch, until_previewed
+    from window import drop, run_batch, seconds_of, until_previewed
+
+    with _opened_window(output, model, options) as opened:
+        until_previewed(opened, drop(opened, [source]))
+        return seconds_of(lambda: run_batch(opened, beat_ms=10))
+
+
+def preview(source: Path, output: Path, model: str) -> float:
+    """From a drop to the first picture's preview."""
+    from window import drop, seconds_of, until_previewed
+
+    with _opened_window(output, model, ()) as opened:
+        return seconds_of(lambda: until_previewed(opened, drop(opened, [source])))
+
+
+def rerun(source: Path, output: Path, front: str, model: str) -> float:
+    from window import seconds_of
+
+    python(source, output, model)
+    if front == "window":
+        return window(source, output, model)
+    return seconds_of(lambda: FRONTS[front](source, output, model))
+
+
+FRONTS = {"command line": command, "Python": python, "window": window}
+
+
+@contextlib.contextmanager
+def _opened_window(output: Path, model: str, options: Options):
+    from window import longest_wait
 
     from neural_enlarge.gui.app import open_window
     from neural_enlarge.settings import Settings
 
-    opened = open_window(_application(), [])
+    opened, devices = open_window(_application(), []), []
+    opened.engine.device_opened.connect(devices.append)
     try:
-        until_previewed(opened, drop(opened, [source]))
-        opened.panel.load(Settings(model=model, output=output, device="cpu"))
-        began = time.perf_counter()
-        run_batch(opened, beat_ms=50)
-        return time.perf_counter() - began
+        longest_wait(lambda: None, lambda: devices)  # by then the saved settings are restored
+        opened.panel.load(Settings(model=model, output=output, device="cpu", **dict(options)))
+        yield opened
     finally:
         opened.close_without_asking()
         opened.wait_for_threads()
@@ -69,4 +100,5 @@ def _application():
     from neural_enlarge.gui.app import Application
 
     os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+    os.environ.setdefault("QT_LOGGING_RULES", "default.warning=false")
     return Application()

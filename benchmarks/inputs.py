@@ -4,29 +4,29 @@ import itertools
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageOps
+
+LONG_EDGES = (1920, 500, 800, 640, 1200, 400)
 
 
 def read_photos(folder: Path) -> list[Image.Image]:
+    """Up to 20, reduced to a mix of screen and web sizes."""
     paths = sorted(path for path in folder.rglob("*") if path.suffix in (".png", ".jpg", ".webp"))
     if not paths:
         raise SystemExit(f"no photos in {folder}")
-    return [Image.open(path).convert("RGB") for path in paths]
+    photos = [Image.open(path).convert("RGB") for path in paths[:20]]
+    for photo, edge in zip(photos, itertools.cycle(LONG_EDGES)):
+        photo.thumbnail((edge, edge), Image.Resampling.LANCZOS)
+    return photos
 
 
-def collage(photos: list[Image.Image], width: int, height: int, start: int = 0) -> Image.Image:
-    """A large picture that is as detailed as the photos."""
+def collage(photos: list[Image.Image], width: int, height: int) -> Image.Image:
+    """A picture of any size, full of detail."""
     canvas = Image.new("RGB", (width, height))
-    supply = itertools.islice(itertools.cycle(photos), start, None)
+    supply = itertools.cycle(photos)
     for top, left in itertools.product(range(0, height, 225), range(0, width, 225)):
-        canvas.paste(next(supply), (left, top))
+        canvas.paste(ImageOps.fit(next(supply), (225, 225)), (left, top))
     return canvas
-
-
-def mixed(photos: list[Image.Image]) -> list[Image.Image]:
-    """Up to 20 of the photos as they are, and three of web and screen sizes."""
-    sizes = [(1024, 683), (1200, 1600), (1920, 1080)]
-    return photos[:20] + [collage(photos, *size, start=n) for n, size in enumerate(sizes)]
 
 
 def icons(photos: list[Image.Image], count: int) -> list[Image.Image]:

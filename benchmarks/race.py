@@ -6,9 +6,9 @@ import shutil
 import statistics
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ProcessPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -25,17 +25,30 @@ class Finish(NamedTuple):
     bytes_written: int
 
 
-def race(folder: Path, contenders: dict[str, Contender], rounds: int) -> dict[str, Finish]:
-    """Each is warmed up on the folder's first picture only. A function may return its own time."""
+Lanes = dict[str, ProcessPoolExecutor]
+
+
+@contextmanager
+def open_lanes(names: Iterable[str]) -> Iterator[Lanes]:
+    """A process for each contender."""
+    with ExitStack() as stack:
+        context = multiprocessing.get_context("spawn")
+        yield {name: stack.enter_context(ProcessPoolExecutor(1, context)) for name in names}
+
+
+def race(
+    folder: Path, contenders: dict[str, Contender], rounds: int, lanes: Lanes | None = None
+) -> dict[str, Finish]:
+    """New lanes are warmed up on the first picture only. A function may return its own time."""
     laps: dict[str, list[tuple[float, int]]] = {name: [] for name in contenders}
     with ExitStack() as stack:
         work = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         (warm_up := work / "first").mkdir()
         shutil.copy(min(folder.iterdir()), warm_up)
-        context = multiprocessing.get_context("spawn")
-        lanes = {name: stack.enter_context(ProcessPoolExecutor(1, context)) for name in contenders}
-        for name, contender in contenders.items():
-            lanes[name].submit(_lap, contender, warm_up, work).result()
+        if lanes is None:
+            lanes = stack.enter_context(open_lanes(contenders))
+            for name, contender in contenders.items():
+                lanes[name].submit(_lap, contender, warm_up, work).result()
         for number in range(rounds):
             for name in list(contenders)[:: -1 if number % 2 else 1]:
                 laps[name].append(lanes[name].submit(_lap, contenders[name], folder, work).result())

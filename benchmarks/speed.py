@@ -13,6 +13,7 @@ import tempfile
 from pathlib import Path
 
 import contenders
+import features
 import floors
 import fronts
 import inputs
@@ -43,9 +44,9 @@ class Tables:
     def __init__(self, photos: Path, models: Path, work: Path, rounds: int) -> None:
         self.photos = inputs.read_photos(photos)
         self.models, self.work, self.rounds = models, work, rounds
-        mixed = inputs.mixed(self.photos)
+        mixed = self.photos
         self.mixed = {kind: inputs.save(mixed, work / kind, f".{kind}") for kind in ("png", "jpg")}
-        few = [*mixed[:2], inputs.collage(self.photos, 800, 600)]
+        few = [*mixed[1:3], inputs.collage(self.photos, 800, 600)]
         self.few = inputs.save(few, work / "few", ".png")
         self.large = inputs.save(mixed * 4, work / "large", ".jpg")
         print(f"{processor_name()}, {os.cpu_count()} cores; medians of {rounds} rounds.")
@@ -109,12 +110,14 @@ class Tables:
             row(f"`{model}`", timed(floor), timed(whole), f"{whole.seconds / floor.seconds:.2f}")
 
     def fronts(self) -> None:
-        ways = {"command line": fronts.command, "Python": fronts.python, "window": fronts.window}
-        field = {name: Contender(way, ("standard",)) for name, way in ways.items()}
+        field = {name: Contender(way, ("standard",)) for name, way in fronts.FRONTS.items()}
         finishes = race(self.large, field, self.rounds)
         heading("the folder four times, `standard` at 2x", "time", "over the command line's")
         for name, finish in finishes.items():
             row(name, timed(finish), f"{finish.seconds / finishes['command line'].seconds:.2f}")
+
+    def features(self) -> None:
+        features.print_table(self.photos, self.work, self.rounds)
 
     def cold(self) -> None:
         one = inputs.save([self.photos[0].resize((320, 240))], self.work / "one", ".jpg")
@@ -147,7 +150,7 @@ class Tables:
 def main() -> None:
     tables = [name for name in vars(Tables) if not name.startswith("_")]
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("photos", type=Path, help="a folder of photos, each 225 px or more a side")
+    parser.add_argument("photos", type=Path, help="a folder of photos, each 130 px or more a side")
     parser.add_argument("models", type=Path, help="the peers' models")
     parser.add_argument("--only", nargs="+", choices=tables, default=tables)
     parser.add_argument("--rounds", type=int, default=3)

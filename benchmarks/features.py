@@ -1,0 +1,39 @@
+"""Each feature through each front, on a small and a large picture."""
+
+from functools import partial
+from pathlib import Path
+
+import fronts
+import inputs
+from feature_inputs import FEATURES
+from PIL import Image
+from race import Contender, open_lanes, race
+from tables import heading, row
+
+MODEL = "fast"  # so that the network hides as little as possible
+SIZES = (320, 240), (1600, 1248)
+
+
+def print_table(photos: list[Image.Image], work: Path, rounds: int) -> None:
+    pictures = [inputs.collage(photos, *size) for size in SIZES]
+    sizes = (f"{width}×{height}" for width, height in SIZES)
+    heading(f"ms with `{MODEL}`: {' / '.join(fronts.FRONTS)}", *sizes)
+    with open_lanes(fronts.FRONTS) as lanes:
+
+        def cell(field: dict[str, Contender], folder: Path) -> str:
+            finishes = race(folder, field, rounds, lanes).values()
+            return " / ".join(f"{finish.seconds * 1000:,.0f}" for finish in finishes)
+
+        folders = {}
+        for name, feature in FEATURES.items():
+            folders[name] = [work / f"{name} {picture.width}" for picture in pictures]
+            for picture, folder in zip(pictures, folders[name], strict=True):
+                folder.mkdir()
+                feature.save(picture, folder / f"picture{feature.extension}")
+            arguments = MODEL, feature.options
+            field = {front: Contender(run, arguments) for front, run in fronts.FRONTS.items()}
+            row(name, *map(partial(cell, field), folders[name]))
+        field = {front: Contender(fronts.rerun, (front, MODEL)) for front in fronts.FRONTS}
+        row("JPEG, rerun", *map(partial(cell, field), folders["JPEG"]))
+        field = {"window": Contender(fronts.preview, (MODEL,))}
+        row("JPEG, from a drop to its preview", *map(partial(cell, field), folders["JPEG"]))
