@@ -1,6 +1,7 @@
 """The Python API. Keyword arguments are the options of `neural-enlarge run`."""
 
 import os
+import sys
 import threading
 import warnings
 from collections.abc import Generator, Iterable
@@ -15,7 +16,7 @@ from neural_enlarge.batch.limits import check_memory, check_pixels
 from neural_enlarge.batch.run import Batch
 from neural_enlarge.batch.sources import folders_to_watch, scan
 from neural_enlarge.engines.engine import Engine
-from neural_enlarge.enlarging.enlarger import Enlarger
+from neural_enlarge.enlarging.enlarger import REDONE_NOTE, Enlarger
 from neural_enlarge.enlarging.passes import check_model
 from neural_enlarge.enlarging.sizing import target_size
 from neural_enlarge.errors import PictureError, SettingsError
@@ -31,6 +32,8 @@ _FILE_OPTIONS = ("output", "suffix", "overwrite", "format", "quality")
 _engines: dict[str, Engine] = {}  # so that only the first call proves a GPU and builds the graphs
 _enlarger = Enlarger(_engines)
 _enlarger_lock = threading.Lock()
+if sys.platform != "win32":
+    os.register_at_fork(after_in_child=_engines.clear)  # they talk to the parent's processes
 
 
 def enlarge(image: Pixels, scale: float | None = None, **options: Any) -> Pixels:
@@ -96,7 +99,11 @@ def _enlarged(picture: Picture, settings: Settings) -> Picture:
         sum(w * h * f[0, 0].nbytes for (w, h), f in zip(sizes, picture.frames, strict=True))
     )
     with _enlarger_lock:
-        return _enlarger.enlarge(picture, settings)
+        larger = _enlarger.enlarge(picture, settings)
+    for note in larger.notes:
+        if note.endswith(REDONE_NOTE):
+            _warn(note)
+    return larger
 
 
 def _to_frame(array: np.ndarray) -> np.ndarray:

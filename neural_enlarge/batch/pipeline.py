@@ -32,6 +32,7 @@ TINY_BYTES = 2**17
 # Icons go through the network together, where there are enough of them to gain by it.
 FEWEST_TOGETHER = 16
 MOST_TOGETHER = 128
+SHARE_BYTES = 2**22  # of a group of icons, for each writer
 ICON_RESULT_PIXELS = (4 * LARGEST_PACKED_SIDE) ** 2
 
 
@@ -112,8 +113,11 @@ class Pipeline:
 
     def write(self, tasks: list[Task]) -> None:
         self._writing.update(tasks)
-        self._write_bytes += sum(task.result_bytes for task in tasks)
-        self._start(self._writers, tasks, self._save, sum(task.result_bytes for task in tasks))
+        size = sum(task.result_bytes for task in tasks)
+        self._write_bytes += size
+        shares = max(1, min(len(tasks), size // SHARE_BYTES, (os.cpu_count() or 2) // 2))
+        for share in range(shares):
+            self._start(self._writers, tasks[share::shares], self._save, size)
         self.release(*tasks)
 
     def release(self, *tasks: Task) -> None:

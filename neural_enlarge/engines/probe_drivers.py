@@ -53,7 +53,8 @@ def find_cuda() -> tuple[list[tuple[str, int]], bool]:
         handle, name, memory = ctypes.c_int(), ctypes.create_string_buffer(256), ctypes.c_size_t()
         driver.cuDeviceGet(ctypes.byref(handle), ordinal)
         driver.cuDeviceGetName(name, len(name), handle)
-        driver.cuDeviceTotalMem_v2(ctypes.byref(memory), handle)
+        if status := driver.cuDeviceTotalMem_v2(ctypes.byref(memory), handle):
+            raise DeviceError(f"does not tell the card's memory (CUDA error {status})")
         cards.append((name.value.decode(errors="replace"), memory.value))
     from_pip = importlib.util.find_spec("nvidia") and importlib.util.find_spec("nvidia.cudnn")
     return cards, bool(from_pip or _library("libcudnn.so.9"))

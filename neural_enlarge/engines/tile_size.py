@@ -22,13 +22,13 @@ def gpu_tile_side(network: Network, memory_bytes: int, discrete: bool) -> int:
 def gpu_tiles_at_once(network: Network, memory_bytes: int, discrete: bool) -> int:
     """Two where both fit, so that the GPU computes one while the other is copied and finished."""
     alone, shared = (gpu_tile_side(network, memory_bytes // count, discrete) for count in (1, 2))
-    return 2 if shared == alone else 1
+    return 2 if shared == alone > _SIDES[-1] else 1
 
 
 def processor_tile_side(network: Network) -> int:
     """With a narrow overlap, sides over 384 gain nothing and make a preview wait longer."""
     by_memory = _largest_side(network, 2**30, 0, math.inf)
-    # Stop waits for a tile, about half a second. Below 192 px most of one would be overlap.
+    # A preview waits for a tile, about half a second. Below 192 px most of one would be overlap.
     side = min(by_memory, max(_largest_side(network, 2**30, 0, 2**38), 192))
     return min(side, 384) if network.border == "extend" else side
 

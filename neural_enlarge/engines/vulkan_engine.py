@@ -7,8 +7,7 @@ printing them, and holds Python's lock while it compiles shaders.
 import itertools
 import math
 import re
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from queue import PriorityQueue
 from typing import TypeVar
 
@@ -17,7 +16,7 @@ import numpy as np
 from neural_enlarge.engines import vulkan_worker
 from neural_enlarge.engines.engine import Device, OutOfMemory, WrongResult
 from neural_enlarge.engines.precision import TwoPrecisionEngine
-from neural_enlarge.engines.probe_process import Child, ChildCrashed
+from neural_enlarge.engines.probe_process import Child, ChildCrashed, ChildHung
 from neural_enlarge.engines.tile_size import gpu_tile_side, gpu_tiles_at_once
 from neural_enlarge.errors import DeviceError
 from neural_enlarge.models.network import Network
@@ -53,25 +52,28 @@ class VulkanEngine(TwoPrecisionEngine):
         return gpu_tile_side(network, self._budget, self._discrete)
 
     def tiles_at_once(self, network: Network) -> int:
-        return gpu_tiles_at_once(network, self._budget, self._discrete)
+        return min(gpu_tiles_at_once(network, self._budget, self._discrete), len(self._processes))
 
     def _unload(self) -> None:
-        with self._process() as process:
-            process.unload()
+        self._in_a_process(_Process.unload)
 
     def _run(
         self, network: Network, tile: np.ndarray, level: float, subpixel: str, half: bool
     ) -> np.ndarray:
-        with self._process() as process:
-            return process.run(network, tile, level, subpixel, half)
+        return self._in_a_process(lambda each: each.run(network, tile, level, subpixel, half))
 
-    @contextmanager
-    def _process(self) -> Iterator["_Process"]:
+    def _in_a_process(self, work: Callable[["_Process"], T]) -> T:
         number = self._free.get()
         try:
-            yield self._processes[number]
+            return work(self._processes[number])
+        except DeviceError as error:
+            if number == 0 or isinstance(error, WrongResult | ChildHung):
+                raise
+            self._processes.pop().close()  # the device may have room for one only
         finally:
-            self._free.put(number)
+            if number < len(self._processes):
+                self._free.put(number)
+        return self._in_a_process(work)
 
 
 class _Process:

@@ -1,6 +1,7 @@
 """One attempt at some frames, on one engine."""
 
 from collections.abc import Callable, Sequence
+from concurrent.futures import CancelledError
 from functools import partial
 from typing import NamedTuple
 
@@ -41,9 +42,16 @@ class Attempt:
         self._on_tile = on_tile
         self._runners: dict[tuple[Network, float], Runner] = {}
         self._pixels_done = self._pixels_in_all = self._fraction = 0.0
+        self._is_over = False
         self.tile_side = 0  # of the latest tile
 
     def run(self, parts: Sequence[Part]) -> list[np.ndarray]:
+        try:
+            return self._run(parts)
+        finally:
+            self._is_over = True
+
+    def _run(self, parts: Sequence[Part]) -> list[np.ndarray]:
         waiting = [(self._larger(part), part.box) for part in parts]
         results: list[np.ndarray] = []
         while waiting:  # a frame that is done is let go, with the tiles that it keeps
@@ -93,6 +101,8 @@ class Attempt:
         return start_in_lane(self._engine, network, run, self._report)
 
     def _checked_run(self, network: Network, level: float, tile: np.ndarray) -> np.ndarray:
+        if self._is_over:  # it stood in line, and nobody waits for it any more
+            raise CancelledError
         result = self._engine.run(network, tile, level, self._settings.subpixel)
         if self._engine.device.id != "cpu" and _is_blank(result, tile, network):
             raise WrongResult(f"{self._engine.device.name} gave a blank result")

@@ -1,6 +1,7 @@
 """Enlarges pictures on the chosen device, and gets past that device's failures."""
 
 import operator
+import threading
 import time
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -11,6 +12,7 @@ import numpy as np
 from neural_enlarge.engines.devices import open_engine
 from neural_enlarge.engines.engine import Device, Engine, OutOfMemory, WrongResult
 from neural_enlarge.enlarging.attempt import SMALLEST_TILE, Attempt, OnTile, Part
+from neural_enlarge.enlarging.lanes import start_in_lane
 from neural_enlarge.enlarging.passes import check_model, networks_for, pass_inputs
 from neural_enlarge.enlarging.sizing import KEPT_SIZE_NOTE, Size
 from neural_enlarge.enlarging.surfaces import Box
@@ -19,7 +21,10 @@ from neural_enlarge.models.network import Network
 from neural_enlarge.pictures.picture import Picture
 from neural_enlarge.settings import Settings
 
+REDONE_NOTE = "so this was redone on the processor"
+
 _TRIAL_MULTIPLY_ADDS = 2**31
+_OPENING = threading.Lock()  # two proofs of one GPU at once could fail for memory
 
 
 class Enlarger:
@@ -85,7 +90,9 @@ class Enlarger:
 
     def _engine(self, device: str) -> Engine:
         if device not in self._engines:
-            self._engines[device] = open_engine(device)
+            with _OPENING:
+                if device not in self._engines:
+                    self._engines[device] = open_engine(device)
         return self._engines[device]
 
     def _trial(self, engine: Engine, network: Network) -> float:
@@ -97,10 +104,18 @@ class Enlarger:
             side += -side % network.step
             border = 2 * network.lost_border
             tile = np.zeros((side + border, side + border, 3), np.uint8)
-            engine.run(network, tile, 0, "deconv")
-            started = time.perf_counter()
-            engine.run(network, tile, 0, "deconv")
-            self._seconds_a_pixel[key] = (time.perf_counter() - started) / side**2
+            times = []
+
+            def timed() -> np.ndarray:
+                started = time.perf_counter()
+                result = engine.run(network, tile, 0, "deconv")
+                times.append(time.perf_counter() - started)
+                return result
+
+            # In a lane, behind any tile of a cancelled preview. Two runs may load the network.
+            for _ in range(1 + engine.tiles_at_once(network)):
+                start_in_lane(engine, network, timed, lambda: None)()
+            self._seconds_a_pixel[key] = min(times) / side**2
         return self._seconds_a_pixel[key]
 
     def _enlarge(
@@ -124,7 +139,7 @@ class Enlarger:
                     self._halvings[key] = halvings + 1
                 elif engine.device.id != "cpu":
                     engine = self._engine("cpu")
-                    notes = (f"{error}, so this was redone on the processor",)
+                    notes = (f"{error}, {REDONE_NOTE}",)
                     if not isinstance(error, OutOfMemory | WrongResult):
                         self._lost[settings.device] = notes
                 else:

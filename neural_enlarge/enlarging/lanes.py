@@ -1,5 +1,6 @@
 """Threads that run tiles, so that the caller is free to prepare the next one, or to stop."""
 
+import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
 from functools import cache
@@ -29,21 +30,19 @@ def start_in_pool(
     name: str, threads: int, run: Pending, on_wait: Callable[[], object] = lambda: None
 ) -> Pending:
     try:
-        future = _pool(name, threads).submit(run)
+        future = _pool(name, threads, os.getpid()).submit(run)
     except RuntimeError:  # a pool refuses work once the main thread has ended
         return run
 
     def result() -> np.ndarray:
-        try:
-            while not wait([future], _TICK_SECONDS).done:
-                on_wait()
-        finally:
-            future.cancel()
+        while not wait([future], _TICK_SECONDS).done:
+            on_wait()
         return future.result()
 
     return result
 
 
 @cache
-def _pool(name: str, threads: int) -> ThreadPoolExecutor:
+def _pool(name: str, threads: int, _process: int) -> ThreadPoolExecutor:
+    """A forked process inherits pools without their threads, so it gets its own."""
     return ThreadPoolExecutor(threads, f"{name} tile")

@@ -38,7 +38,7 @@ def test_a_folder_is_mirrored_and_bad_files_fail_alone():
 
 
 def test_sources_that_vanish_or_change_after_planning():
-    sources = folder_of(12)
+    sources = folder_of(12, (200, 8))  # icons would all be read ahead
 
     def meddle(event):
         if isinstance(event, Started):
@@ -244,6 +244,8 @@ def test_the_computer_is_kept_awake_only_while_working(monkeypatch, capfd):
 @pytest.mark.parametrize("spoiled", [False, True])
 def test_icons_that_go_through_together_are_as_alone_and_fail_alone(monkeypatch, spoiled):
     monkeypatch.setattr(pipeline, "TINY_BYTES", 2**17)
+    monkeypatch.setattr(pipeline, "SHARE_BYTES", 2**12)
+    monkeypatch.setattr(pipeline.os, "cpu_count", lambda: 6)
     sources = [picture(f"in/{number:03}.png", (8 + number, 9)) for number in range(40)]
     enlarge, groups = ENLARGER.enlarge_many, []
 

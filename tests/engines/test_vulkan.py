@@ -1,5 +1,6 @@
 """What only the Vulkan engine does. Its pixels are tested with the other engine's."""
 
+import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
@@ -11,6 +12,7 @@ from neural_enlarge.engines import vulkan_worker
 from neural_enlarge.engines.devices import open_engine
 from neural_enlarge.engines.engine import OutOfMemory, WrongResult
 from neural_enlarge.engines.probe import chart, prove
+from neural_enlarge.engines.probe_process import ChildCrashed
 from neural_enlarge.engines.tile_size import GPU_SCRATCH_COPIES, gpu_tile_side
 from neural_enlarge.models import layers as L
 from neural_enlarge.models.library import load_model
@@ -87,6 +89,35 @@ def test_a_second_process_starts_only_when_tiles_overlap_and_gives_the_same_pixe
     assert len(set(psutil.Process().children()) - before) == 2
     engine.close()
     assert set(psutil.Process().children()) <= before
+
+
+def test_a_second_process_that_fails_leaves_its_tiles_to_the_first(monkeypatch):
+    def crash():
+        raise ChildCrashed("crashed")
+
+    engine, network = open_engine(vulkan_id()), NETWORKS["bundled 2x"]
+    monkeypatch.setattr(engine._processes[1], "start", crash)
+    assert engine.tiles_at_once(network) == 2
+    with ThreadPoolExecutor(3) as pool:
+        results = list(pool.map(lambda _: engine.run(network, chart(64), 0, "deconv"), range(3)))
+    assert all(np.array_equal(result, results[0]) for result in results)
+    assert engine.tiles_at_once(network) == 1
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="forks")
+def test_a_forked_process_can_enlarge_after_its_parent_has():
+    script = f"""
+import os, numpy as np, signal
+from neural_enlarge import enlarge
+def run():
+    return enlarge(np.eye(8, dtype="u1") * 200, 1.5, model="fast", device={vulkan_id()!r})
+first = run()
+if os.fork() == 0:
+    signal.alarm(60)
+    os._exit(int((run() != first).any()))
+assert os.wait()[1] == 0 and (run() == first).all()
+"""
+    subprocess.run([sys.executable, "-W", "error::RuntimeWarning", "-c", script], check=True)
 
 
 def test_tiles_shrink_with_memory_and_with_the_speed_of_the_gpu():

@@ -5,6 +5,7 @@ import threading
 import numpy as np
 import pytest
 
+from neural_enlarge import api
 from neural_enlarge.engines.devices import open_engine
 from neural_enlarge.engines.engine import Device, OutOfMemory, WrongResult
 from neural_enlarge.engines.probe_process import ChildHung
@@ -90,6 +91,36 @@ def test_stopping_does_not_wait_for_a_tile_that_hangs(monkeypatch, at_once):
         enlarger.enlarge(PICTURE, Settings(model="fast"), stop_once_it_hangs)
     assert hangs.is_set()
     released.set()
+
+
+def test_the_waiting_tiles_of_cancelled_previews_are_never_run(monkeypatch):
+    released, widths = threading.Event(), []
+
+    def fault(tile, result):
+        widths.append(tile.shape[1])
+        released.wait(30)
+        return result
+
+    def cancel_while_waiting(fraction):
+        if fraction in seen and len(widths) == 2:
+            raise InterruptedError
+        seen.append(fraction)
+
+    enlarger, settings = faulty_enlarger(monkeypatch, fault), Settings(model="fast")
+    for _ in range(3):
+        seen = []
+        with pytest.raises(InterruptedError):
+            enlarger.enlarge(Picture((frame(700, 8),)), settings, cancel_while_waiting)
+    released.set()
+    enlarger.enlarge(PICTURE, settings)
+    assert len(widths) == 3
+
+
+def test_the_api_warns_when_a_picture_leaves_the_gpu(monkeypatch):
+    enlarger = faulty_enlarger(monkeypatch, lambda tile, result: np.zeros_like(result))
+    monkeypatch.setattr(api, "_enlarger", enlarger)
+    with pytest.warns(RuntimeWarning, match="blank result, so this was redone on the processor"):
+        api.enlarge(PICTURE.frames[0], model="fast")
 
 
 def test_values_that_are_not_numbers_are_never_a_result(bigger, tmp_path):
