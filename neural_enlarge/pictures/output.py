@@ -1,9 +1,12 @@
 """What every writer is given: a picture, and its pixels in the form that the format holds."""
 
+import os
 import threading
+from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, wait
 from dataclasses import dataclass
+from functools import partial
 from typing import TypeVar
 
 import numpy as np
@@ -15,6 +18,8 @@ from neural_enlarge.pictures.picture import Picture, has_alpha
 from neural_enlarge.settings import Settings
 
 STRIP_BYTES = 1 << 18  # small enough to stay in the processor's cache
+_STRIPS_PER_BAND = 32
+_BANDS_AT_ONCE = min(os.cpu_count() or 1, 8)
 
 T = TypeVar("T")
 
@@ -46,21 +51,27 @@ class Output:
 
     def interruptibly(self, encode: Callable[[], T]) -> T:
         """Run an encoder that cannot be stopped. If the write is cancelled, it is left behind."""
-        future: Future[T] = Future()
-
-        def work() -> None:
-            try:
-                future.set_result(encode())
-            except BaseException as error:
-                future.set_exception(error)
-
-        threading.Thread(target=work, name="encoder", daemon=True).start()
+        future = _started(encode)
         while not wait([future], timeout=0.1).done:
             self.check()
         try:
             return future.result()
         except (OSError, ValueError, RuntimeError) as error:  # it touches no disk
             raise PictureError(f"the {self.format.label} encoder failed: {error}") from error
+
+    def by_bands(self, frame: np.ndarray, encode: Callable[[slice], T]) -> Iterator[T]:
+        """What `encode` makes of each band of rows, in order. Several are encoded at once."""
+        rows = strip_rows(frame) * _STRIPS_PER_BAND
+        if len(frame) <= rows:
+            yield encode(slice(0, rows))
+            return
+        under_way: deque[Future[T]] = deque()
+        for top in range(0, len(frame), rows):
+            under_way.append(_started(partial(encode, slice(top, top + rows))))
+            if len(under_way) >= _BANDS_AT_ONCE:
+                yield under_way.popleft().result()
+        for band in under_way:
+            yield band.result()
 
     def _converted(self, pixels: np.ndarray) -> np.ndarray:
         format, profile = self.format, self.picture.metadata.icc
@@ -73,6 +84,20 @@ class Output:
         if profile and "icc" not in format.blocks:
             pixels = colour.to_srgb(pixels, profile)
         return pixels if format.grey else colour.as_rgb(pixels)
+
+
+def _started(encode: Callable[[], T]) -> Future[T]:
+    """On a thread that does not keep the program alive, as one of a pool would."""
+    future: Future[T] = Future()
+
+    def work() -> None:
+        try:
+            future.set_result(encode())
+        except BaseException as error:
+            future.set_exception(error)
+
+    threading.Thread(target=work, name="encoder", daemon=True).start()
+    return future
 
 
 def strip_rows(frame: np.ndarray) -> int:

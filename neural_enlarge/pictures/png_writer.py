@@ -5,21 +5,23 @@ import struct
 import zlib
 from collections.abc import Iterator
 from fractions import Fraction
+from functools import partial
 from typing import BinaryIO
 
 import numpy as np
 from isal import isal_zlib
 
-from neural_enlarge.pictures.output import Output, strip_rows
+from neural_enlarge.pictures.output import Output
 from neural_enlarge.pictures.picture import size_of
 from neural_enlarge.pictures.png_chunks import SIGNATURE, metadata_chunks, packed
 
 _COLOUR_TYPES = {1: 0, 2: 4, 3: 2, 4: 6}
 _SUB, _UP, _AVERAGE, _PAETH = 1, 2, 3, 4
 _LEVEL = 2
+_ZLIB_HEADER = b"\x78\x01"
+_ADLER_MODULUS = 65521
 _SLICE_BYTES = 12_000
 _ICON_BYTES = 1 << 14
-_STRIPS_PER_TRIAL = 32
 _LEAST_TRIAL_BYTES = 1 << 18  # on less, a trial costs more than the writing; Up mostly wins
 
 
@@ -53,21 +55,42 @@ def _delay(milliseconds: float) -> tuple[int, int]:
 
 
 def _compressed(output: Output, frame: np.ndarray) -> Iterator[bytes]:
-    step = frame.shape[2] * frame.itemsize
-    above = np.zeros(frame[0].nbytes, np.uint8)
+    """One zlib stream, joined from bands that are deflated apart and each end on a whole byte."""
     if frame.nbytes <= _ICON_BYTES:
-        yield _compressed_icon(_bytes_of(output.whole(frame)), above, step)
+        rows = _bytes_of(output.whole(frame))
+        yield _compressed_icon(rows, np.zeros_like(rows[0]), frame[0, 0].nbytes)
         return
-    compressor = isal_zlib.compressobj(_LEVEL)
-    band = strip_rows(frame) * _STRIPS_PER_TRIAL
-    for top in range(0, len(frame), band):
-        kind = _best_filter(frame[top : top + band], step)
-        for strip in output.strips(frame[top : top + band]):
-            rows = _bytes_of(strip)
-            if data := compressor.compress(_filtered(rows, above, step, kind).data):
-                yield data
-            above = rows[-1]
-    yield compressor.flush()
+    start, checksum, rows_left = _ZLIB_HEADER, 1, len(frame)
+    for parts, band_checksum, rows_done in output.by_bands(frame, partial(_band, output, frame)):
+        checksum = _adler32_of_both(checksum, band_checksum, rows_done * (frame[0].nbytes + 1))
+        rows_left -= rows_done
+        yield b"".join((start, *parts, b"" if rows_left else checksum.to_bytes(4)))
+        start = b""
+
+
+def _band(output: Output, frame: np.ndarray, band: slice) -> tuple[list[bytes], int, int]:
+    """The deflated rows, their checksum and their count."""
+    pixels, step = frame[band], frame[0, 0].nbytes
+    above = _bytes_of(frame[band.start - 1, None] if band.start else np.zeros_like(frame[:1]))[0]
+    kind = _best_filter(pixels, step)
+    compressor = isal_zlib.compressobj(_LEVEL, wbits=-isal_zlib.MAX_WBITS)
+    parts, checksum = [], 1
+    for strip in output.strips(pixels):
+        rows = _bytes_of(strip)
+        lines = _filtered(rows, above, step, kind).data
+        parts.append(compressor.compress(lines))
+        above, checksum = rows[-1], isal_zlib.adler32(lines, checksum)
+    is_last = band.stop >= len(frame)
+    parts.append(compressor.flush(isal_zlib.Z_FINISH if is_last else isal_zlib.Z_SYNC_FLUSH))
+    return parts, checksum, len(pixels)
+
+
+def _adler32_of_both(first: int, second: int, second_length: int) -> int:
+    """The checksum of two pieces joined. It holds 1 + the bytes' sum, and the sum of those sums."""
+    carried = (first & 0xFFFF) - 1
+    low = (second & 0xFFFF) + carried
+    high = (first >> 16) + (second >> 16) + second_length * carried
+    return (high % _ADLER_MODULUS) << 16 | low % _ADLER_MODULUS
 
 
 def _compressed_icon(rows: np.ndarray, above: np.ndarray, step: int) -> bytes:

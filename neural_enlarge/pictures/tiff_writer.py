@@ -3,6 +3,7 @@
 libvips writes neither EXIF nor pages of different sizes, and Pillow no 16-bit colour.
 """
 
+from functools import partial
 from typing import BinaryIO
 
 import numpy as np
@@ -42,9 +43,10 @@ def write(output: Output, file: BinaryIO) -> None:
     file.write(bytes(start + len(tiff_tags.pack(pages[0], start, big=big)[0])))
     for tags, frame in zip(pages, picture.frames, strict=True):
         offsets, sizes = [], []
-        for strip in output.strips(frame):
-            offsets.append(file.tell())
-            sizes.append(file.write(_compressed(strip, order)))
+        for band in output.by_bands(frame, partial(_band, output, frame, order)):
+            for strip in band:
+                offsets.append(file.tell())
+                sizes.append(file.write(strip))
         tags.set(tiff_reader.STRIP_OFFSETS, offset_type, *offsets)
         tags.set(tiff_reader.STRIP_SIZES, offset_type, *sizes)
     following = 0
@@ -79,6 +81,10 @@ def _page_tags(tags: Directory, frame: np.ndarray, metadata: Metadata) -> Direct
         if data:
             tags.entries[tag] = Entry(kind, data)
     return tags
+
+
+def _band(output: Output, frame: np.ndarray, order: str, rows: slice) -> list[bytes]:
+    return [_compressed(strip, order) for strip in output.strips(frame[rows])]
 
 
 def _compressed(strip: np.ndarray, order: str) -> bytes:

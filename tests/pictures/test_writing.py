@@ -1,6 +1,7 @@
 import io
 import threading
 import tracemalloc
+import zlib
 from dataclasses import replace
 
 import numpy as np
@@ -11,7 +12,7 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from neural_enlarge.errors import PictureError
-from neural_enlarge.pictures import png_writer, tiff_writer
+from neural_enlarge.pictures import png_chunks, png_writer, tiff_writer
 from neural_enlarge.pictures.formats import FORMATS, can_copy, check_fits, choose_format
 from neural_enlarge.pictures.output import Output
 from neural_enlarge.pictures.picture import Header, Picture
@@ -43,6 +44,25 @@ def test_png_and_tiff_keep_every_bit(tmp_path_factory, format, channels, size, d
     assert notes == ()
     assert np.array_equal(by_libvips(path), pixels)
     assert np.array_equal(read_picture(path).frames[0], pixels)
+
+
+@pytest.mark.parametrize("format", ["png", "tiff"])
+@pytest.mark.parametrize("height", [64, 65, 200])
+def test_bands_join_into_one_file_whatever_the_number_of_cores(
+    tmp_path, monkeypatch, format, height
+):
+    monkeypatch.setattr("neural_enlarge.pictures.output.STRIP_BYTES", 1)
+    pixels, files = noise(3, (300, height), np.uint16), set()
+    for at_once in 1, 3:
+        monkeypatch.setattr("neural_enlarge.pictures.output._BANDS_AT_ONCE", at_once)
+        path, _ = written(tmp_path, pixels, format)
+        files.add(path.read_bytes())
+    assert len(files) == 1
+    assert np.array_equal(by_libvips(path), pixels)
+    if format == "png":  # zlib insists on the checksum
+        chunks = png_chunks.read_chunks(io.BytesIO(files.pop()))
+        stream = b"".join(data for kind, data in chunks if kind == b"IDAT")
+        assert len(zlib.decompress(stream)) == pixels.nbytes + height
 
 
 def test_png_filters_may_change_down_a_picture(tmp_path):
