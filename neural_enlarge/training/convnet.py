@@ -18,9 +18,9 @@ _TO_NETWORK_UNITS = np.array([[255 / 256]] * 3 + [[1]], np.float32)  # examples 
 _OUTPUT_GAIN = 256 / 255 / _GAIN
 
 _YCBCR = np.array([[0.299, 0.587, 0.114], [-0.169, -0.331, 0.5], [0.5, -0.419, -0.081]])
-_YCBCR_WEIGHTS = np.array([[1], [0.3], [0.3]])  # eyes see less detail in colour
+_YCBCR_WEIGHTS = np.array([[1], [0.18], [0.18]])  # eyes see less detail in colour
 _UNSCORED_RIM = 2  # pixels. Training pads each layer with zeros, which enlarging never does.
-_LOSS_FLOORS = np.array([0.05, 0.01, 0.01], np.float32)  # keep the root's slope finite
+_LOSS_FLOORS = np.array([0.05, 0.004, 0.004], np.float32)  # keep the root's slope finite
 
 
 class ConvNet(keras.Model):
@@ -96,13 +96,15 @@ class ConvNet(keras.Model):
 
 def new_matrices(width: int, depth: int, scale: int, rng: np.random.Generator) -> list[np.ndarray]:
     """Middle layers start near the identity and the last near zero, so depth costs no time."""
-    return _completed([_random(4, width, 1.0, rng)], depth, scale, rng)
+    first = _random(4, width, 1.0, rng)
+    middle = [_identity(width) + _random(width, width, 0.3, rng) for _ in range(depth)]
+    return [first, *middle, _random(width, 3 * scale**2, 0.05, rng)]
 
 
 def matrices_of(
     network: Network, scale: int, rng: np.random.Generator, depth: int | None = None
 ) -> list[np.ndarray]:
-    """Undo `to_network`. For another scale or depth, the last layer starts afresh."""
+    """Undo `to_network`. For another scale or fewer layers, the last one starts afresh."""
     convs = [layer for layer in network.layers[::2] if isinstance(layer, L.Conv)]
     is_ours = network.takes_level and network.adds_input and 2 * len(convs) == len(network.layers)
     if not is_ours or any(conv.kernel.shape[0] != 3 for conv in convs):
@@ -115,19 +117,16 @@ def matrices_of(
     ]
     *body, last = matrices
     depth = depth or len(body) - 1
+    width = body[0].shape[1]
+    while len(body) <= depth:  # after a ReLU, an identity changes nothing
+        body.insert((len(body) + 1) // 2, _identity(width))
     if (scale, depth) == (network.scale, len(body) - 1):
         return [*body, last / _OUTPUT_GAIN]
-    return _completed(body[: depth + 1], depth, scale, rng)
+    return [*body[: depth + 1], _random(width, 3 * scale**2, 0.05, rng)]
 
 
-def _completed(
-    matrices: list[np.ndarray], depth: int, scale: int, rng: np.random.Generator
-) -> list[np.ndarray]:
-    width = matrices[-1].shape[1]
-    while len(matrices) <= depth:
-        matrices.append(_random(width, width, 0.3, rng))
-        matrices[-1][4 * width : 5 * width] += np.eye(width)
-    return [*matrices, _random(width, 3 * scale**2, 0.05, rng)]
+def _identity(width: int) -> np.ndarray:
+    return np.eye(9 * width + 1, width, -4 * width)
 
 
 def _random(inputs: int, outputs: int, spread: float, rng: np.random.Generator) -> np.ndarray:

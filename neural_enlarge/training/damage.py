@@ -8,13 +8,13 @@ from PIL import Image, ImageFilter
 from neural_enlarge.models.damage import level_of_jpeg_quality
 from neural_enlarge.training.recipe import REDUCTIONS
 
-_CLEAN_SHARE = 0.56
-_NOISY_SHARE = 0.07  # the rest is compressed
+_CLEAN_SHARE = 0.72
+_NOISY_SHARE = 0.04  # the rest is compressed
 _WORST_NOISE = 14.0  # standard deviation, in 8-bit levels, at damage level 1
 
 # A network cannot always tell how a picture was reduced, so each share given to the other ways
 # costs sharpness on the usual one.
-_PHOTO_SHARES = (0.9, 0.05, 0.03, 0.02)
+_PHOTO_SHARES = (0.95, 0.025, 0.015, 0.01)
 _DRAWING_SHARES = (0.35, 0.6, 0.05, 0.0)
 
 

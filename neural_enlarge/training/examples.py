@@ -18,6 +18,8 @@ _DRAWN_SHARE = 0.03
 _MAGNIFIED_SHARE = 0.55
 _MAGNIFICATIONS = (1.05, 1.4)
 _GREY_SHARE = 0.05
+_CONTRASTY_SHARE = 0.25
+_CONTRASTS = (1.1, 1.7)
 _BATCHES_A_ROUND = 96
 _PATCHES_A_TILE = 6  # damaging a tile costs as much as training on a patch
 
@@ -91,10 +93,14 @@ def _magnified(tile: np.ndarray, rng: np.random.Generator) -> np.ndarray:
 
 
 def _varied(tile: np.ndarray, scale: int, rng: np.random.Generator) -> np.ndarray:
-    """The tile shifted by a part of a small pixel, and sometimes grey."""
+    """The tile shifted by a part of a small pixel, and sometimes grey or higher in contrast."""
     top, left = rng.integers(scale, size=2)
     height, width = (side - side % scale - scale for side in tile.shape[:2])
     tile = tile[top : top + height, left : left + width]
+    if rng.random() < _CONTRASTY_SHARE:
+        middle = tile[::8, ::8].mean()
+        curve = middle + (np.arange(256) - middle) * rng.uniform(*_CONTRASTS)
+        tile = curve.round().clip(0, 255).astype(np.uint8).take(tile)
     return tile[..., [1, 1, 1]] if rng.random() < _GREY_SHARE else tile
 
 

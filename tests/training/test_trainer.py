@@ -70,13 +70,20 @@ def test_fine_tuning_starts_from_the_model_itself():
         np.testing.assert_allclose(after.kernel, before.kernel, atol=1e-5)
 
 
-@pytest.mark.parametrize("depth", [2, 11])
-def test_fine_tuning_to_another_depth_keeps_the_first_layers(tiles, tmp_path, depth):
+def test_added_layers_change_nothing_until_they_are_trained(tiles):
+    network = load_model("fast").networks[4]
+    matrices = matrices_of(network, 4, np.random.default_rng(0), depth=network.reach + 1)
+    deeper, tile = ConvNet(matrices, None, "float32").to_network(), tiles[0][:36, :36] / 255
+    expected = reference.run(network, tile[3:-3, 3:-3], 0.5)
+    np.testing.assert_allclose(reference.run(deeper, tile, 0.5), expected, atol=1e-4)
+
+
+def test_fine_tuning_to_fewer_layers_keeps_the_first_ones(tiles, tmp_path):
     model = tmp_path / "other.safetensors"
-    recipe = Recipe(scale=4, start_from="fast", learning_rate=1e-9, depth=depth)
+    recipe = Recipe(scale=4, start_from="fast", learning_rate=1e-9, depth=2)
     list(trainer.train(tiles, model, recipe, Budget(steps=1)))
     before, after = load_model("fast").networks[4], load_model(model).networks[4]
-    assert after.reach == depth + 2
+    assert after.reach == 4
     np.testing.assert_allclose(after.layers[4].kernel, before.layers[4].kernel, atol=1e-5)
 
 
