@@ -24,6 +24,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--seed", type=int, default=Recipe.seed)
     add("--learning-rate", type=float, metavar="RATE", help="default: 0.003, or 0.001 with --from")
     add(
+        "--clean-share",
+        type=float,
+        default=Recipe.clean_share,
+        metavar="0..1",
+        help="of the examples; the rest get JPEG damage or noise; default: %(default)s",
+    )
+    add(
         "--shuffle-kernel",
         choices=SHUFFLE_KERNELS,
         default=Recipe.shuffle_kernel,
@@ -41,9 +48,8 @@ def main(args: argparse.Namespace) -> int:
     rate = args.learning_rate
     if rate is None:
         rate = Recipe.learning_rate / (3 if args.start_from else 1)
-    recipe = Recipe(
-        args.scale, args.size, args.start_from, args.shuffle_kernel, rate, args.seed, args.depth
-    )
+    start = args.scale, args.size, args.start_from, args.shuffle_kernel
+    recipe = Recipe(*start, rate, args.seed, args.depth, args.clean_share)
     budget = Budget(args.minutes, args.steps)
     output = args.output or Path(f"model-{recipe.scale}x.safetensors")
     if output.suffix != ".safetensors":

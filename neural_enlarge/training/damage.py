@@ -8,8 +8,7 @@ from PIL import Image, ImageFilter
 from neural_enlarge.models.damage import level_of_jpeg_quality
 from neural_enlarge.training.recipe import REDUCTIONS
 
-_CLEAN_SHARE = 0.72
-_NOISY_SHARE = 0.04  # the rest is compressed
+_NOISY_SHARE = 1 / 7  # of the damaged ones; the rest is compressed
 _WORST_NOISE = 14.0  # standard deviation, in 8-bit levels, at damage level 1
 
 # A network cannot always tell how a picture was reduced, so each share given to the other ways
@@ -33,15 +32,15 @@ def compress(picture: Image.Image, quality: int, subsampling: str = "4:2:0") -> 
 
 
 def degrade(
-    sharp: np.ndarray, scale: int, drawn: bool, rng: np.random.Generator
+    sharp: np.ndarray, scale: int, drawn: bool, clean_share: float, rng: np.random.Generator
 ) -> tuple[np.ndarray, float]:
     """A random small version of the picture, and its damage level."""
     how = rng.choice(REDUCTIONS, p=_DRAWING_SHARES if drawn else _PHOTO_SHARES)
     small = reduce(Image.fromarray(sharp), scale, str(how))
     fate = rng.random()
-    if fate < _CLEAN_SHARE:
+    if fate < clean_share:
         return np.asarray(small), 0.0
-    if fate < _CLEAN_SHARE + _NOISY_SHARE:
+    if fate < clean_share + (1 - clean_share) * _NOISY_SHARE:
         level = min(1.0, rng.uniform(0.4, 1.15))
         small = _add_noise(small, _WORST_NOISE * level**2 * rng.uniform(0.4, 1), rng)
         if rng.random() < 0.3:

@@ -9,6 +9,7 @@ from PIL import Image
 from neural_enlarge.models.damage import level_of_jpeg_quality
 from neural_enlarge.training.damage import compress, degrade, reduce
 from neural_enlarge.training.drawn import draw_picture
+from neural_enlarge.training.recipe import Recipe
 
 TILE_SIDE = 288
 PATCH_SIDE = 40
@@ -63,8 +64,9 @@ def fixed_batches(tiles: Sequence[np.ndarray], scale: int) -> list[Batch]:
     return [stack(clean), stack(compressed)]
 
 
-def batches(tiles: Sequence[np.ndarray], scale: int, seed: int, start: int) -> Iterator[Batch]:
-    """An endless stream that depends on the seed alone, from its batch number `start` on."""
+def batches(tiles: Sequence[np.ndarray], recipe: Recipe, start: int) -> Iterator[Batch]:
+    """An endless stream that depends on the recipe alone, from its batch number `start` on."""
+    scale, seed = recipe.scale, recipe.seed
     rng = np.random.default_rng(seed)
     drawings = [draw_picture(TILE_SIDE, rng) for _ in range(min(len(tiles), 240))]
     first_round, done = divmod(start, _BATCHES_A_ROUND)
@@ -78,7 +80,7 @@ def batches(tiles: Sequence[np.ndarray], scale: int, seed: int, start: int) -> I
             if rng.random() < _MAGNIFIED_SHARE:
                 sharp = _magnified(sharp, rng)
             sharp = _varied(sharp, scale, rng)
-            small, level = degrade(sharp, scale, drawn, rng)
+            small, level = degrade(sharp, scale, drawn, recipe.clean_share, rng)
             patches += [(*_cut(small, sharp, scale, rng), level) for _ in range(_PATCHES_A_TILE)]
         for chosen in rng.permutation(len(patches)).reshape(-1, BATCH_SIZE)[done:]:
             yield stack([example(*patches[index]) for index in chosen])

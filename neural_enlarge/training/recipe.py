@@ -8,6 +8,8 @@ from neural_enlarge.errors import SettingsError
 SIZES = {"fast": (16, 9), "standard": (32, 12)}
 SHUFFLE_KERNELS = ("frozen", "one-hot", "random")
 REDUCTIONS = ("bicubic", "box", "lanczos", "blurred")
+CLEAN_SHARE = 0.72
+_LATER_OPTIONS = ("depth", "clean_share")  # than the first release, whose checkpoints still resume
 
 
 @dataclass(frozen=True)
@@ -19,10 +21,12 @@ class Recipe:
     learning_rate: float = 3e-3
     seed: int = 0
     depth: int | None = field(default=None, repr=False)  # middle layers, if not the size's
+    clean_share: float = field(default=CLEAN_SHARE, repr=False)  # of the examples
 
     def __str__(self) -> str:
         """What a checkpoint knows the options by."""
-        return repr(self) + (f" depth {self.depth}" if self.depth else "")
+        changed = [name for name in _LATER_OPTIONS if getattr(self, name) != getattr(Recipe, name)]
+        return repr(self) + "".join(f" {name} {getattr(self, name)}" for name in changed)
 
     def __post_init__(self) -> None:
         if self.scale not in (2, 3, 4):
@@ -31,6 +35,8 @@ class Recipe:
             raise SettingsError(f"learning rate must be between 0 and 1, not {self.learning_rate}")
         if self.depth is not None and not 1 <= self.depth <= 30:
             raise SettingsError(f"depth must be from 1 to 30, not {self.depth}")
+        if not 0 <= self.clean_share <= 1:
+            raise SettingsError(f"clean share must be from 0 to 1, not {self.clean_share}")
         if self.seed < 0:
             raise SettingsError(f"seed must not be negative, not {self.seed}")
 

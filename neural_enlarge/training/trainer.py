@@ -48,7 +48,8 @@ def train(
 
     def keep() -> None:
         checkpoint.save_checkpoint(state_path, run, progress, variables)
-        psnr = float(np.mean([model.luma_psnr(*batch) for batch in checks]))
+        clean, compressed = (model.luma_psnr(*batch) for batch in checks)
+        psnr = recipe.clean_share * clean + (1 - recipe.clean_share) * compressed
         if not np.isfinite(psnr):
             state_path.unlink()
             raise ModelError("training diverged; try a lower --learning-rate")
@@ -61,7 +62,7 @@ def train(
     if not output.exists():  # one that is to be replaced stays until there is something better
         keep()
     kept_at = progress.seconds
-    batches = examples.batches(lessons, recipe.scale, recipe.seed, progress.steps)
+    batches = examples.batches(lessons, recipe, progress.steps)
     while progress.fraction < 1:
         started = time.monotonic()
         progress.steps += 1

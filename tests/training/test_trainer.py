@@ -95,6 +95,13 @@ def test_a_checkpoint_of_release_0_1_knows_its_options():
     assert f"{Recipe(depth=3)}" != f"{Recipe()}"
 
 
+@pytest.mark.parametrize(("share", "least", "most"), [(0, 0, 0.2), (0.5, 0.3, 0.7), (1, 1, 1)])
+def test_the_clean_share_is_that_of_the_examples(tiles, share, least, most):
+    batches = islice(examples.batches(tiles, Recipe(clean_share=share), 0), 20)
+    levels = np.concatenate([planes[:, 0, 0, 3] for planes, _ in batches])
+    assert least <= np.mean(levels == 0) <= most
+
+
 def test_targets_are_in_the_shuffle_order(tiles):
     sharp, small = tiles[1][:12, :18], tiles[2][:6, :8]
     _, target = examples.example(small, sharp, 0)
