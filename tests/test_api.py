@@ -111,8 +111,9 @@ def test_leaving_the_loop_cleans_up():
     for _ in enlarge_files("in", model="fast"):
         break
     for thread in set(threading.enumerate()) - before:
-        thread.join(30)
-        assert not thread.is_alive()
+        if " tile_" not in thread.name:  # those wait in a pool for the next call
+            thread.join(30)
+            assert not thread.is_alive()
     written = files("in_2x")
     assert 0 < len(written) < 80
     rest = [result.status for result in enlarge_files("in", model="fast")]
