@@ -84,7 +84,7 @@ def test_auto_reads_the_level_of_an_opened_jpeg_and_that_helps(model):
     assert quality(SAMPLE, auto, 2).psnr > quality(SAMPLE, clean, 2).psnr + 0.3
 
 
-SET5_FLOORS = {"fast": (37.0, 33.1, 30.7), "standard": (37.49, 33.65, 31.3)}
+SET5_FLOORS = {"fast": (37.05, 33.15, 30.9), "standard": (37.49, 33.65, 31.3)}
 
 
 @each_network
