@@ -17,7 +17,7 @@ from neural_enlarge.pictures.formats import OutputFormat
 from neural_enlarge.pictures.picture import Picture, has_alpha
 from neural_enlarge.settings import Settings
 
-STRIP_BYTES = 1 << 18  # small enough to stay in the processor's cache
+STRIP_BYTES = 250_000  # stays in the processor's cache, and ISA-L makes one block of it
 _STRIPS_PER_BAND = 32
 _BANDS_AT_ONCE = min(os.cpu_count() or 1, 8)
 

@@ -2,7 +2,6 @@
 
 import itertools
 import struct
-import zlib
 from collections.abc import Iterator
 from fractions import Fraction
 from functools import partial
@@ -11,18 +10,19 @@ from typing import BinaryIO
 import numpy as np
 from isal import isal_zlib
 
-from neural_enlarge.pictures.output import Output
+from neural_enlarge.pictures.deflate import ENDING, deflated, deflated_part
+from neural_enlarge.pictures.output import STRIP_BYTES, Output
 from neural_enlarge.pictures.picture import size_of
 from neural_enlarge.pictures.png_chunks import SIGNATURE, metadata_chunks, packed
 
 _COLOUR_TYPES = {1: 0, 2: 4, 3: 2, 4: 6}
 _SUB, _UP, _AVERAGE, _PAETH = 1, 2, 3, 4
-_LEVEL = 2
+_FILTERS = (_SUB, _UP, _AVERAGE, _PAETH)
+_CODINGS = ((_PAETH, True), (_AVERAGE, True), (_PAETH, False), (_UP, False), (_SUB, False))
 _ZLIB_HEADER = b"\x78\x01"
 _ADLER_MODULUS = 65521
-_SLICE_BYTES = 12_000
-_ICON_BYTES = 1 << 14
-_LEAST_TRIAL_BYTES = 1 << 18  # on less, a trial costs more than the writing; Up mostly wins
+_PATCH_ROWS, _PATCH_BYTES = 6, 2400
+_BYTES_FOR_A_PATCH = 1 << 19
 
 
 def write(output: Output, file: BinaryIO) -> None:
@@ -55,33 +55,34 @@ def _delay(milliseconds: float) -> tuple[int, int]:
 
 
 def _compressed(output: Output, frame: np.ndarray) -> Iterator[bytes]:
-    """One zlib stream, joined from bands that are deflated apart and each end on a whole byte."""
-    if frame.nbytes <= _ICON_BYTES:
+    """One zlib stream, joined from bands that are deflated apart."""
+    if frame.nbytes <= STRIP_BYTES:  # on so little, a trial costs more than the writing
         rows = _bytes_of(output.whole(frame))
-        yield _compressed_icon(rows, np.zeros_like(rows[0]), frame[0, 0].nbytes)
+        lines = _filtered(rows, np.zeros_like(rows[0]), frame[0, 0].nbytes, _PAETH).data
+        yield _ZLIB_HEADER + deflated(lines, runs_only=True) + isal_zlib.adler32(lines).to_bytes(4)
         return
     start, checksum, rows_left = _ZLIB_HEADER, 1, len(frame)
     for parts, band_checksum, rows_done in output.by_bands(frame, partial(_band, output, frame)):
         checksum = _adler32_of_both(checksum, band_checksum, rows_done * (frame[0].nbytes + 1))
         rows_left -= rows_done
-        yield b"".join((start, *parts, b"" if rows_left else checksum.to_bytes(4)))
+        yield b"".join((start, *parts, b"" if rows_left else ENDING + checksum.to_bytes(4)))
         start = b""
 
 
 def _band(output: Output, frame: np.ndarray, band: slice) -> tuple[list[bytes], int, int]:
     """The deflated rows, their checksum and their count."""
-    pixels, step = frame[band], frame[0, 0].nbytes
-    above = _bytes_of(frame[band.start - 1, None] if band.start else np.zeros_like(frame[:1]))[0]
-    kind = _best_filter(pixels, step)
-    compressor = isal_zlib.compressobj(_LEVEL, wbits=-isal_zlib.MAX_WBITS)
-    parts, checksum = [], 1
-    for strip in output.strips(pixels):
-        rows = _bytes_of(strip)
-        lines = _filtered(rows, above, step, kind).data
-        parts.append(compressor.compress(lines))
-        above, checksum = rows[-1], isal_zlib.adler32(lines, checksum)
-    is_last = band.stop >= len(frame)
-    parts.append(compressor.flush(isal_zlib.Z_FINISH if is_last else isal_zlib.Z_SYNC_FLUSH))
+    pixels, step, checksum = frame[band], frame[0, 0].nbytes, 1
+    kind, runs_only = _best_coding(pixels, step)
+
+    def pieces() -> Iterator[memoryview]:
+        nonlocal checksum
+        above = _bytes_of(frame[band.start - 1, None] if band.start else 0 * frame[:1])[0]
+        for rows in map(_bytes_of, output.strips(pixels)):
+            lines = _filtered(rows, above, step, kind).data
+            above, checksum = rows[-1], isal_zlib.adler32(lines, checksum)
+            yield lines
+
+    parts = list(deflated_part(pieces(), runs_only))
     return parts, checksum, len(pixels)
 
 
@@ -93,28 +94,17 @@ def _adler32_of_both(first: int, second: int, second_length: int) -> int:
     return (high % _ADLER_MODULUS) << 16 | low % _ADLER_MODULUS
 
 
-def _compressed_icon(rows: np.ndarray, above: np.ndarray, step: int) -> bytes:
-    """On so few bytes zlib's slower run-length coding costs little, and sometimes wins."""
-    runs = zlib.compressobj(strategy=zlib.Z_RLE)
-    return min(
-        runs.compress(_filtered(rows, above, step, _SUB).data) + runs.flush(),
-        isal_zlib.compress(_filtered(rows, above, step, _UP).data, _LEVEL),
-        key=len,
-    )
-
-
-def _best_filter(band: np.ndarray, step: int) -> int:
-    """The filter under which a few thin slices of the band compress best."""
-    if band.nbytes < _LEAST_TRIAL_BYTES:
-        return _UP
-    height = max(2, min(len(band) // 128, _SLICE_BYTES // band[0].nbytes))
-    slices = [_bytes_of(band[len(band) * part // 8 :][: height + 1]) for part in range(8)]
-
-    def size(kind: int) -> int:
-        lines = np.vstack([_filtered(rows, rows[0], step, kind)[1:] for rows in slices])
-        return len(isal_zlib.compress(lines.tobytes(), _LEVEL))
-
-    return min((_UP, _SUB, _AVERAGE, _PAETH), key=size)
+def _best_coding(band: np.ndarray, step: int) -> tuple[int, bool]:
+    """The filter, and whether to code runs alone, that do best on patches along a diagonal."""
+    height, width = min(len(band), _PATCH_ROWS), min(band.shape[1], _PATCH_BYTES // step)
+    count = min(max(band.nbytes // _BYTES_FOR_A_PATCH, 2), 8)
+    tops = np.linspace(0, len(band) - height, 2 * count + 1, dtype=int)[1::2]
+    lefts = np.linspace(0, band.shape[1] - width, count, dtype=int)
+    patches = [band[y : y + height, x : x + width] for y, x in zip(tops, lefts, strict=True)]
+    rows = _bytes_of(np.vstack(patches))
+    inner = np.arange(len(rows)) % height > 0  # a patch's first row has a wrong one above it
+    lines = {kind: _filtered(rows, rows[0], step, kind)[inner].tobytes() for kind in _FILTERS}
+    return min(_CODINGS, key=lambda coding: len(deflated(lines[coding[0]], coding[1])))
 
 
 def _bytes_of(pixels: np.ndarray) -> np.ndarray:

@@ -85,8 +85,9 @@ def test_the_paeth_filter_follows_the_standard_for_all_neighbours():
 
 @pytest.mark.parametrize("kind", [1, 2, 3, 4])
 @pytest.mark.parametrize("channels", [1, 4])
-def test_every_png_filter_reads_back(tmp_path, monkeypatch, kind, channels):
-    monkeypatch.setattr(png_writer, "_best_filter", lambda *_: kind)
+@pytest.mark.parametrize("runs_only", [False, True])
+def test_every_png_coding_reads_back(tmp_path, monkeypatch, kind, channels, runs_only):
+    monkeypatch.setattr(png_writer, "_best_coding", lambda *_: (kind, runs_only))
     pixels = noise(channels, (900, 700))
     path, _ = written(tmp_path, pixels, "png")
     assert np.array_equal(by_libvips(path), pixels)
