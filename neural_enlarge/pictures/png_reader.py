@@ -4,10 +4,13 @@ Only the pixel data goes to a decoder. Damaged metadata then cannot stop a pictu
 read, and frames are put together at their full depth.
 """
 
+import io
 import struct
+import zlib
 from typing import BinaryIO, NamedTuple
 
 import numpy as np
+from isal import isal_zlib
 from PIL import Image
 
 from neural_enlarge.pictures import png_chunks, upright
@@ -17,6 +20,10 @@ from neural_enlarge.pictures.png_chunks import Chunk
 _GREY, _RGB, _PALETTE = 0, 2, 3
 _MODES = {_GREY: "L", _RGB: "RGB", _PALETTE: "P", 4: "LA", 6: "RGBA"}
 _CLEAR, _RESTORE = 1, 2
+# The passes of an interlaced picture: the first column and row of each, and its steps.
+_ADAM7 = (
+    (0, 0, 8, 8), (4, 0, 8, 8), (0, 4, 4, 8), (2, 0, 4, 4), (0, 2, 2, 4), (1, 0, 2, 2), (0, 1, 1, 2)
+)  # fmt: skip
 
 
 class _Layout(NamedTuple):
@@ -121,14 +128,7 @@ def _frames(chunks: list[Chunk]) -> list[_Frame]:
 
 
 def _decode(layout: _Layout, size: Size, data: list[bytes]) -> np.ndarray:
-    stream = b"".join(data)
-    if layout.depth == 16:
-        pixels = _decode_16_bits(layout, size, stream)
-    else:
-        mode = _MODES[layout.kind] if layout.palette is None else "P"
-        packing = mode if layout.depth == 8 else f"P;{layout.depth}"
-        image = Image.frombytes(mode, size, stream, "zip", packing, layout.interlaced)
-        pixels = np.frombuffer(image.tobytes(), np.uint8).reshape(size[1], size[0], -1)
+    pixels = (_decode_16_bits if layout.depth == 16 else _decode_8_bits)(layout, size, data)
     if layout.palette is not None:
         return layout.palette.take(pixels[..., 0], axis=0)
     if layout.clear_colour:
@@ -137,15 +137,49 @@ def _decode(layout: _Layout, size: Size, data: list[bytes]) -> np.ndarray:
     return pixels
 
 
-def _decode_16_bits(layout: _Layout, size: Size, stream: bytes) -> np.ndarray:
+def _stored(layout: _Layout, size: Size, data: list[bytes]) -> bytes:
+    """The pixel data as a zlib stream without compression, for a decoder to undo its filters.
+
+    ISA-L inflates it much faster, and Pillow would take missing rows for black ones.
+    """
+    bits, length = layout.depth * len(_MODES[layout.kind]), 0
+    for left, top, across, down in _ADAM7 if layout.interlaced else [(0, 0, 1, 1)]:
+        if columns := len(range(left, size[0], across)):
+            length += len(range(top, size[1], down)) * (1 + (columns * bits + 7) // 8)
+    try:  # asked for one byte more, it goes on to the checksum
+        lines = isal_zlib.decompressobj().decompress(b"".join(data), length + 1)
+    except isal_zlib.error as error:
+        raise ValueError("its pixel data cannot be unpacked") from error
+    if len(lines) < length:
+        raise EOFError
+    return zlib.compress(memoryview(lines)[:length], 0)
+
+
+def _decode_8_bits(layout: _Layout, size: Size, data: list[bytes]) -> np.ndarray:
+    mode = _MODES[layout.kind] if layout.palette is None else "P"
+    packing = mode if layout.depth == 8 else f"P;{layout.depth}"
+    image = Image.frombytes(
+        mode, size, _stored(layout, size, data), "zip", packing, layout.interlaced
+    )
+    return np.frombuffer(image.tobytes(), np.uint8).reshape(size[1], size[0], -1)
+
+
+def _decode_16_bits(layout: _Layout, size: Size, data: list[bytes]) -> np.ndarray:
     from neural_enlarge.pictures import vips
 
     head = struct.pack(">IIBBxxB", *size, 16, layout.kind, layout.interlaced)
-    parts = [(b"IDAT", stream[at : at + 2**20]) for at in range(0, len(stream), 2**20)]
-    chunks = (png_chunks.packed(*chunk) for chunk in ((b"IHDR", head), *parts, (b"IEND", b"")))
+    file = _plain_file(head, _stored(layout, size, data))
     with vips.errors():
-        data = b"".join((png_chunks.SIGNATURE, *chunks))
-        return vips.to_array(vips.Image.pngload_buffer(data, access="sequential", fail_on="error"))
+        return vips.to_array(vips.Image.pngload_buffer(file, access="sequential", fail_on="error"))
+
+
+def _plain_file(head: bytes, stream: bytes) -> bytes:
+    file = io.BytesIO()
+    file.write(png_chunks.SIGNATURE + png_chunks.packed(b"IHDR", head))
+    for at in range(0, len(stream), 2**20):
+        file.write(png_chunks.packed(b"IDAT", stream[at : at + 2**20]))
+    file.write(png_chunks.packed(b"IEND", b""))
+    return file.getvalue()
 
 
 def _composed(layout: _Layout, frames: list[_Frame]) -> tuple[np.ndarray, ...]:

@@ -1,4 +1,5 @@
 import struct
+import zlib
 
 import numpy as np
 import pillow_heif
@@ -6,6 +7,7 @@ import pytest
 import pyvips
 from PIL import Image, ImageOps
 
+from neural_enlarge.errors import PictureError
 from neural_enlarge.models.damage import level_of_jpeg_quality
 from neural_enlarge.pictures.header import read_header
 from neural_enlarge.pictures.reading import read_picture
@@ -96,6 +98,35 @@ def test_palette_transparency_becomes_alpha(tmp_path):
     image_of(smooth(4)).quantize(40).save(tmp_path / "a.png")
     expected = Image.open(tmp_path / "a.png").convert("RGBA")
     assert difference(pixels_of(tmp_path / "a.png"), expected) == 0
+
+
+@pytest.mark.parametrize("depth", [1, 2, 4, 8, 16])
+@pytest.mark.parametrize("interlace", [False, True])
+def test_a_png_needs_all_of_its_rows_and_no_more(tmp_path, depth, interlace):
+    path, random = tmp_path / "a.png", np.random.default_rng(depth)
+
+    def write(head, stream):
+        path.write_bytes(head + png_chunk(b"IDAT", stream) + png_chunk(b"IEND", b""))
+
+    for height, width in random.integers(1, 12, (12, 2)):
+        levels = random.integers(0, 2**depth, (height, width, 1))
+        pixels = (
+            levels.astype("u2") if depth == 16 else (levels * 255 / (2**depth - 1)).astype("u1")
+        )
+        image = pyvips.Image.new_from_array(pixels, interpretation="auto")
+        file = image.pngsave_buffer(bitdepth=depth, interlace=interlace)
+        head, _, rest = file.partition(b"IDAT")
+        lines = zlib.decompressobj().decompress(rest)
+        for stream in zlib.compress(lines), zlib.compress(lines * 2), zlib.compress(lines)[:-4]:
+            write(head[:-4], stream)
+            assert np.array_equal(pixels_of(path), pixels)
+        for short in lines[:-1], lines[: len(lines) // height * (height - 1)]:
+            write(head[:-4], zlib.compress(short))
+            with pytest.raises(PictureError, match="truncated"):
+                pixels_of(path)
+        write(head[:-4], zlib.compress(lines)[:-4] + bytes(4))
+        with pytest.raises(PictureError, match="damaged"):
+            pixels_of(path)
 
 
 def test_a_damaged_text_chunk_does_not_stop_a_png(tmp_path):
