@@ -1,6 +1,6 @@
-"""Each way to turn a folder of pictures into a folder of larger ones.
+"""How each peer turns a folder of pictures into a folder of larger ones.
 
-Peers read and write with OpenCV at its defaults, and use all cores for the network.
+They read and write with OpenCV at its defaults, and use all cores for the network.
 """
 
 from collections.abc import Callable
@@ -11,13 +11,6 @@ from pathlib import Path
 import numpy as np
 
 Enlarge = Callable[[np.ndarray], np.ndarray]
-
-
-def ours(source: Path, output: Path, model: str, scale: int) -> None:
-    from neural_enlarge import enlarge_files
-
-    for result in enlarge_files(source, output=output, model=model, scale=scale, device="cpu"):
-        assert result.status == "done", result
 
 
 def espcn(source: Path, output: Path, models: Path, scale: int) -> None:

@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import json
 import os
 import subprocess
 import sys
@@ -11,28 +12,37 @@ from pathlib import Path
 Options = tuple[tuple[str, object], ...]
 
 
-def python(source: Path, output: Path, model: str, options: Options = ()) -> None:
+def python(
+    source: Path, output: Path, model: str, options: Options = (), status: str = "done"
+) -> None:
     from neural_enlarge import enlarge_files
 
     for result in enlarge_files(source, output=output, model=model, device="cpu", **dict(options)):
-        assert result.status != "failed", result
+        assert result.status == status, result
 
 
-def command(source: Path, output: Path, model: str, options: Options = ()) -> None:
+def command(
+    source: Path, output: Path, model: str, options: Options = (), status: str = "done"
+) -> None:
     from neural_enlarge.cli.main import main
 
     flags = [f"--{name}" if value is True else f"--{name}={value}" for name, value in options]
-    with contextlib.redirect_stderr(io.StringIO()):
-        assert main([*_arguments(source, output, model), *flags]) == 0
+    printed = io.StringIO()
+    with contextlib.redirect_stderr(io.StringIO()), contextlib.redirect_stdout(printed):
+        assert main([*_arguments(source, output, model), *flags, "--json"]) == 0
+    *results, _summary = map(json.loads, printed.getvalue().splitlines())
+    assert {result["status"] for result in results} == {status}
 
 
-def window(source: Path, output: Path, model: str, options: Options = ()) -> float:
+def window(
+    source: Path, output: Path, model: str, options: Options = (), status: str = "done"
+) -> float:
     """From Start to the end of the batch, with the first picture's preview showing."""
     from window import drop, run_batch, seconds_of, until_previewed
 
     with _opened_window(output, model, options) as opened:
         until_previewed(opened, drop(opened, [source]))
-        return seconds_of(lambda: run_batch(opened, beat_ms=10))
+        return seconds_of(lambda: run_batch(opened, status, beat_ms=10))
 
 
 def preview(source: Path, output: Path, model: str) -> float:
@@ -48,8 +58,8 @@ def rerun(source: Path, output: Path, front: str, model: str) -> float:
 
     python(source, output, model)
     if front == "window":
-        return window(source, output, model)
-    return seconds_of(lambda: FRONTS[front](source, output, model))
+        return window(source, output, model, status="skipped")
+    return seconds_of(lambda: FRONTS[front](source, output, model, status="skipped"))
 
 
 FRONTS = {"command line": command, "Python": python, "window": window}

@@ -29,7 +29,7 @@ UPSCAYL_TILE, UPSCAYL_OVERLAP = 200, 10
 
 
 def ours(model: str | Path, scale: int, environment: tuple = ()) -> Contender:
-    return Contender(contenders.ours, (model, scale), environment)
+    return Contender(fronts.python, (model, (("scale", scale),)), environment)
 
 
 def timed(finish: Finish) -> str:

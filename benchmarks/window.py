@@ -99,11 +99,11 @@ def until_previewed(window: Window, action: Callable[[], object]) -> float:
     return wait
 
 
-def run_batch(window: Window, beat_ms: int = 2) -> float:
+def run_batch(window: Window, status: str = "done", beat_ms: int = 2) -> float:
     wait = longest_wait(
         window.commands["start"].trigger, lambda: window.runner.run is None, beat_ms
     )
-    if window.queue.counts["done"] + window.queue.counts["skipped"] != len(window.queue.items):
+    if window.queue.counts[status] != len(window.queue.items):
         raise RuntimeError(f"the batch did not finish: {window.queue.counts}")
     return wait
 

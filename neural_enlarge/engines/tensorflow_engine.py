@@ -20,7 +20,7 @@ from neural_enlarge.models.network import Network
 _GRAPHS_KEPT = 24
 # A phase shift is built, and cuDNN is tuned, for each size. Those are multiples of this.
 _SIZE_STEP = 64
-_STRIPS = 6
+_STRIPS = 6  # from 3x, a tile's result in float32 fits in the processor's cache only in parts
 _ALSO_OUT_OF_MEMORY = ("No algorithm worked", "Dst tensor is not initialized")
 
 

@@ -3,8 +3,8 @@
 import numpy as np
 
 from neural_enlarge.enlarging.network_pass import NetworkPass
-from neural_enlarge.enlarging.overlapping import Pending
 from neural_enlarge.enlarging.surfaces import Box, Surface
+from neural_enlarge.overlapping import Pending
 
 _BLEED = 12  # pixels; what lies further from anything visible does not affect it
 

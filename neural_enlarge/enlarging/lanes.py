@@ -8,8 +8,8 @@ from functools import cache
 import numpy as np
 
 from neural_enlarge.engines.engine import Engine
-from neural_enlarge.enlarging.overlapping import Pending
 from neural_enlarge.models.network import Network
+from neural_enlarge.overlapping import Pending
 
 _TICK_SECONDS = 0.2
 

@@ -7,9 +7,9 @@ from functools import cached_property
 
 import numpy as np
 
-from neural_enlarge.enlarging.overlapping import Pending
 from neural_enlarge.enlarging.surfaces import Box, Surface, Tiled
 from neural_enlarge.models.network import Network
+from neural_enlarge.overlapping import Pending
 
 SHAPE_STEP = 8  # engines prepare anew for each shape, so there should be few
 _PART_STEP = 32

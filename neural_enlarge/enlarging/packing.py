@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from neural_enlarge.enlarging.network_pass import SHAPE_STEP, NetworkPass, Runner
-from neural_enlarge.enlarging.overlapping import Pending, one_ahead
 from neural_enlarge.enlarging.sizing import LARGEST_PACKED_SIDE
+from neural_enlarge.overlapping import Pending, overlapped
 
 _SHELF_WIDTH = 1024
 _WIDTH_STEP = 256
@@ -24,7 +24,7 @@ def run_packed(passes: Iterable[NetworkPass]) -> None:
     for (runner, _), group in groups.items():
         if len(group) > 1:
             reach, scale = runner.network.reach, runner.network.scale
-            for shelf, result in one_ahead(_shelves(group, 2 * reach), _start_shelf):
+            for shelf, result in overlapped(_shelves(group, 2 * reach), _start_shelf):
                 left = 0
                 for each in shelf:
                     each.whole_result = result[: each.box.height, left : left + each.box.width]

@@ -8,9 +8,9 @@ import numpy as np
 from PIL import Image
 
 from neural_enlarge.enlarging.lanes import start_in_pool
-from neural_enlarge.enlarging.overlapping import Pending
 from neural_enlarge.enlarging.sizing import Size
 from neural_enlarge.enlarging.surfaces import Box, Surface, Tiled
+from neural_enlarge.overlapping import Pending
 
 _TILE = (1024, 256)  # wide and low, so that the surface before keeps few rows
 _LANCZOS_REACH = 3

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from neural_enlarge.enlarging.overlapping import Pending, one_ahead
 from neural_enlarge.enlarging.sizing import Size
+from neural_enlarge.overlapping import Pending, overlapped
 
 
 class Box(NamedTuple):
@@ -127,14 +127,14 @@ class Tiled(Surface):
 
     def paste(self, box: Box, into: np.ndarray) -> None:
         needed = (self.enough_for(tile.overlap(box), tile) for tile in self._tiles_of(box))
-        for tile, pixels in one_ahead(needed, self.start):
+        for tile, pixels in overlapped(needed, self.start):
             part = tile.overlap(box)
             into[part.within(box)] = pixels[part.within(tile)]
 
     def read(self, box: Box) -> np.ndarray:
         """Keeps recent tiles, because the next surface asks for boxes that overlap."""
         pixels = np.empty((box.height, box.width, self.channels), self.dtype)
-        for tile, known in one_ahead(self._tiles_of(box), self._recall_or_start):
+        for tile, known in overlapped(self._tiles_of(box), self._recall_or_start):
             self._recent[tile] = known
             if len(self._recent) > self._most_recent:
                 del self._recent[next(iter(self._recent))]

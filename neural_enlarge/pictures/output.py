@@ -2,7 +2,6 @@
 
 import os
 import threading
-from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, wait
 from dataclasses import dataclass
@@ -12,6 +11,7 @@ from typing import TypeVar
 import numpy as np
 
 from neural_enlarge.errors import PictureError
+from neural_enlarge.overlapping import overlapped
 from neural_enlarge.pictures import colour, png_gamma
 from neural_enlarge.pictures.formats import OutputFormat
 from neural_enlarge.pictures.picture import Picture, has_alpha
@@ -65,13 +65,12 @@ class Output:
         if len(frame) <= rows:
             yield encode(slice(0, rows))
             return
-        under_way: deque[Future[T]] = deque()
-        for top in range(0, len(frame), rows):
-            under_way.append(_started(partial(encode, slice(top, top + rows))))
-            if len(under_way) >= _BANDS_AT_ONCE:
-                yield under_way.popleft().result()
-        for band in under_way:
-            yield band.result()
+
+        def start(top: int) -> Callable[[], T]:
+            return _started(partial(encode, slice(top, top + rows))).result
+
+        for _, band in overlapped(range(0, len(frame), rows), start, _BANDS_AT_ONCE):
+            yield band
 
     def _converted(self, pixels: np.ndarray) -> np.ndarray:
         format, profile = self.format, self.picture.metadata.icc

@@ -148,7 +148,7 @@ def _stored(layout: _Layout, size: Size, data: list[bytes]) -> bytes:
             length += len(range(top, size[1], down)) * (1 + (columns * bits + 7) // 8)
     try:  # asked for one byte more, it goes on to the checksum
         lines = isal_zlib.decompressobj().decompress(b"".join(data), length + 1)
-    except isal_zlib.error as error:
+    except isal_zlib.error as error:  # type: ignore[misc]  # its stub declares an instance
         raise ValueError("its pixel data cannot be unpacked") from error
     if len(lines) < length:
         raise EOFError

@@ -7,15 +7,18 @@ from typing import TypeVar
 import numpy as np
 
 T = TypeVar("T")
+R = TypeVar("R")
 Pending = Callable[[], np.ndarray]  # waits for the pixels
 
 
-def one_ahead(items: Iterable[T], start: Callable[[T], Pending]) -> Iterator[tuple[T, np.ndarray]]:
-    """Each item with its result. The next is started before each is waited for."""
-    started: deque[tuple[T, Pending]] = deque()
+def overlapped(
+    items: Iterable[T], start: Callable[[T], Callable[[], R]], at_once: int = 2
+) -> Iterator[tuple[T, R]]:
+    """Each item with its result, in order. Later ones are started before each is waited for."""
+    started: deque[tuple[T, Callable[[], R]]] = deque()
     for item in items:
         started.append((item, start(item)))
-        if len(started) > 1:
+        if len(started) >= at_once:
             earlier, result = started.popleft()
             yield earlier, result()
     for last, result in started:
