@@ -23,6 +23,7 @@ _ZLIB_HEADER = b"\x78\x01"
 _ADLER_MODULUS = 65521
 _PATCH_ROWS, _PATCH_BYTES = 6, 2400
 _BYTES_FOR_A_PATCH = 1 << 19
+_ROWS_FOR_A_SAMPLE = 29
 
 
 def write(output: Output, file: BinaryIO) -> None:
@@ -56,10 +57,8 @@ def _delay(milliseconds: float) -> tuple[int, int]:
 
 def _compressed(output: Output, frame: np.ndarray) -> Iterator[bytes]:
     """One zlib stream, joined from bands that are deflated apart."""
-    if frame.nbytes <= STRIP_BYTES:  # on so little, a trial costs more than the writing
-        rows = _bytes_of(output.whole(frame))
-        lines = _filtered(rows, np.zeros_like(rows[0]), frame[0, 0].nbytes, _PAETH).data
-        yield _ZLIB_HEADER + deflated(lines, runs_only=True) + isal_zlib.adler32(lines).to_bytes(4)
+    if frame.nbytes <= STRIP_BYTES:
+        yield _compressed_small(output.whole(frame))
         return
     start, checksum, rows_left = _ZLIB_HEADER, 1, len(frame)
     for parts, band_checksum, rows_done in output.by_bands(frame, partial(_band, output, frame)):
@@ -67,6 +66,17 @@ def _compressed(output: Output, frame: np.ndarray) -> Iterator[bytes]:
         rows_left -= rows_done
         yield b"".join((start, *parts, b"" if rows_left else ENDING + checksum.to_bytes(4)))
         start = b""
+
+
+def _compressed_small(pixels: np.ndarray) -> bytes:
+    """A trial of filters would cost more than the writing, so a few rows are tried for repeats."""
+    rows = _bytes_of(pixels)
+    lines = _filtered(rows, np.zeros_like(rows[0]), pixels[0, 0].nbytes, _PAETH)
+    stream = deflated(lines.data, runs_only=True)
+    sample = lines[min(len(lines), _ROWS_FOR_A_SAMPLE) // 2 :: _ROWS_FOR_A_SAMPLE].tobytes()
+    if len(deflated(sample, runs_only=False)) / len(sample) < 0.95 * len(stream) / lines.size:
+        stream = min(stream, deflated(lines.data, runs_only=False), key=len)
+    return _ZLIB_HEADER + stream + isal_zlib.adler32(lines.data).to_bytes(4)
 
 
 def _band(output: Output, frame: np.ndarray, band: slice) -> tuple[list[bytes], int, int]:
@@ -102,7 +112,8 @@ def _best_coding(band: np.ndarray, step: int) -> tuple[int, bool]:
     lefts = np.linspace(0, band.shape[1] - width, count, dtype=int)
     patches = [band[y : y + height, x : x + width] for y, x in zip(tops, lefts, strict=True)]
     rows = _bytes_of(np.vstack(patches))
-    inner = np.arange(len(rows)) % height > 0  # a patch's first row has a wrong one above it
+    # A patch's first row has a wrong one above it.
+    inner = np.arange(len(rows)) % height >= min(1, height - 1)
     lines = {kind: _filtered(rows, rows[0], step, kind)[inner].tobytes() for kind in _FILTERS}
     return min(_CODINGS, key=lambda coding: len(deflated(lines[coding[0]], coding[1])))
 

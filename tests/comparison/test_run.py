@@ -1,5 +1,6 @@
 import csv
 import json
+import re
 from dataclasses import replace
 
 import psutil
@@ -56,10 +57,17 @@ def test_bad_input_is_named_and_nothing_is_lost(tmp_path, monkeypatch, capsys, a
     assert (tmp_path / "notes.txt").read_text() == "mine"
 
 
-def test_the_picture_is_compared_on_vulkan():
-    settings = Settings(model="fast", device=vulkan_id())
-    row = time_picture(PICTURE, settings, Enlarger(), True, lambda: None)
-    assert (row.device, row.identical) == (vulkan_id(), True)
+def test_on_vulkan_the_picture_runs_there_and_the_layer_says_where_it_ran(
+    tmp_path, monkeypatch, capfd
+):
+    monkeypatch.setattr(run, "layer_cases", lambda quick: [SMALL])
+    Image.fromarray(chart(24)).save(picture := tmp_path / "in.png")
+    assert main(["compare", str(picture), "--quick", "--device", vulkan_id(), "-m", "fast"]) == 0
+    printed = "".join(capfd.readouterr())
+    assert f"Model fast on {vulkan_id()} (" in printed
+    assert re.search(r"The layer alone on (cpu|cuda:\d) \(", printed)
+    assert "identical" in printed
+    assert "DIFFERENT" not in printed
 
 
 def test_a_picture_that_differs_is_noticed():

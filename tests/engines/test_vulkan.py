@@ -33,6 +33,11 @@ def test_half_precision_is_chosen_for_each_network(engine):
     assert not engine.suits_half_precision(through_large_values(1, 200))
 
 
+def test_half_precision_can_be_turned_off(engine, monkeypatch):
+    monkeypatch.setenv("NEURAL_ENLARGE_PRECISION", "float32")
+    assert not engine.suits_half_precision(NETWORKS["bundled 2x"])
+
+
 def test_a_tile_that_overflows_half_precision_runs_again_in_full(engine):
     # The damage level is 0 on the chart, so only a real tile meets the large values.
     gains = enumerate([1e3, 1e3, 1e-3, 1e-3])

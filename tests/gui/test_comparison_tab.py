@@ -24,6 +24,7 @@ def test_it_fills_in_ends_in_a_verdict_and_exports(user, tmp_path, monkeypatch):
     assert all(rows[1].text(column) for column in range(tab.table.columnCount()))
     assert [here is not None for _, here, _ in tab.chart.bars] == 2 * [True] + 7 * [False]
     assert "with identical pixels" in tab.verdict.text()
+    assert tab.report.device_name in tab.status.text()
 
     for button, name in (("Export CSV…", "times.csv"), ("Export JSON…", "times.json")):
         user.click(button)

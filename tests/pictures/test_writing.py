@@ -93,6 +93,15 @@ def test_every_png_coding_reads_back(tmp_path, monkeypatch, kind, channels, runs
     assert np.array_equal(by_libvips(path), pixels)
 
 
+@pytest.mark.parametrize("repeats", [(1, 8), (8, 8), (30, 30), (1 / 32, 4000)], ids=str)
+def test_a_png_of_repeated_tiles_is_small(tmp_path, repeats):
+    down, across = repeats
+    pixels = np.tile(noise(3, (32, 32)) >> 6, (30, across, 1))[: int(32 * down)]
+    path, _ = written(tmp_path, pixels, "png")
+    assert np.array_equal(by_libvips(path), pixels)
+    assert path.stat().st_size < pixels.nbytes / 8  # without repeats, 2 bits of 8 remain
+
+
 @pytest.mark.parametrize("side", [16, 64, 600])
 def test_png_is_no_larger_than_opencv_makes_it(tmp_path, side):
     cv2 = pytest.importorskip("cv2")
