@@ -2,10 +2,11 @@
 
 import os
 import time
+from bisect import bisect
 from collections import deque
 from collections.abc import Callable, Iterator
 from functools import partial
-from itertools import islice, takewhile
+from itertools import accumulate, islice, takewhile
 from pathlib import Path
 from queue import Empty, SimpleQueue
 
@@ -31,7 +32,8 @@ WRITE_BEHIND = 32
 TINY_BYTES = 2**17
 # Icons go through the network together, where there are enough of them to gain by it.
 FEWEST_TOGETHER = 16
-MOST_TOGETHER = 128
+MOST_TOGETHER = 256
+GROUP_BYTES = WRITE_BYTES // 4
 SHARE_BYTES = 2**22  # of a group of icons, for each writer
 ICON_RESULT_PIXELS = (4 * LARGEST_PACKED_SIDE) ** 2
 
@@ -70,7 +72,7 @@ class Pipeline:
         self._reading: deque[Task] = deque()
         self._read: set[Task] = set()
         self._writing: set[Task] = set()
-        self._read_bytes = self._write_bytes = 0
+        self._read_bytes = self._write_bytes = self._taken = 0
         self._inbox: SimpleQueue[tuple[Task, Outcome | None] | None] = SimpleQueue()
         self._stopped = False
 
@@ -99,16 +101,16 @@ class Pipeline:
         """The next task, or many icons, once they are read and there is room for their results."""
         if not self._reading or (first := self._reading[0]) not in self._read:
             return []
-        tasks = list(takewhile(self._is_icon, islice(self._reading, MOST_TOGETHER)))
-        if len(tasks) < FEWEST_TOGETHER:
-            tasks = [first]
+        tasks = self._next_group() or [first]
         if not self._read.issuperset(tasks):
             return []
         is_full = self._write_bytes + sum(task.result_bytes for task in tasks) > WRITE_BYTES
-        if self._writing and (is_full or len(self._writing) >= max(WRITE_BEHIND, 2 * len(tasks))):
+        behind = 2 * MOST_TOGETHER if len(tasks) > 1 else WRITE_BEHIND
+        if self._writing and (is_full or len(self._writing) >= behind):
             return []
         for _ in tasks:
             self._read.remove(self._reading.popleft())
+        self._taken += len(tasks)
         return tasks
 
     def write(self, tasks: list[Task]) -> None:
@@ -165,6 +167,14 @@ class Pipeline:
         self._publisher.close()
         ended += self.ended()
         return [(task, outcome) for task, outcome in ended if isinstance(outcome, Result)]
+
+    def _next_group(self) -> list[Task]:
+        """The first and last groups are small, as nothing overlaps their reading or writing."""
+        left = len(self._reading) + len(self._waiting)
+        most = min(max(min(self._taken, left // 2), 2 * FEWEST_TOGETHER), MOST_TOGETHER)
+        icons = list(takewhile(self._is_icon, islice(self._reading, most)))
+        count = bisect(list(accumulate(task.result_bytes for task in icons)), GROUP_BYTES)
+        return icons[:count] if count >= FEWEST_TOGETHER else []
 
     def _read_ahead(self) -> None:
         icons = []

@@ -23,7 +23,7 @@ from neural_enlarge.settings import Settings
 OnTile = Callable[[float], None]
 
 SMALLEST_TILE = 32
-_FRAMES_PACKED_AT_ONCE = 128
+_FRAMES_PACKED_AT_ONCE = 256
 
 
 class Part(NamedTuple):

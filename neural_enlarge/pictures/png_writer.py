@@ -23,7 +23,6 @@ _ZLIB_HEADER = b"\x78\x01"
 _ADLER_MODULUS = 65521
 _PATCH_ROWS, _PATCH_BYTES = 6, 2400
 _BYTES_FOR_A_PATCH = 1 << 19
-_ROWS_FOR_A_SAMPLE = 29
 
 
 def write(output: Output, file: BinaryIO) -> None:
@@ -69,13 +68,12 @@ def _compressed(output: Output, frame: np.ndarray) -> Iterator[bytes]:
 
 
 def _compressed_small(pixels: np.ndarray) -> bytes:
-    """A trial of filters would cost more than the writing, so a few rows are tried for repeats."""
+    """A trial would cost more than the writing. A drawing is quick to deflate, so it gets two."""
     rows = _bytes_of(pixels)
     lines = _filtered(rows, np.zeros_like(rows[0]), pixels[0, 0].nbytes, _PAETH)
-    stream = deflated(lines.data, runs_only=True)
-    sample = lines[min(len(lines), _ROWS_FOR_A_SAMPLE) // 2 :: _ROWS_FOR_A_SAMPLE].tobytes()
-    if len(deflated(sample, runs_only=False)) / len(sample) < 0.95 * len(stream) / lines.size:
-        stream = min(stream, deflated(lines.data, runs_only=False), key=len)
+    stream = deflated(lines.data, runs_only=False)
+    if len(stream) < lines.size // 4:
+        stream = min(stream, deflated(lines.data, runs_only=True), key=len)
     return _ZLIB_HEADER + stream + isal_zlib.adler32(lines.data).to_bytes(4)
 
 

@@ -257,7 +257,23 @@ def test_icons_that_go_through_together_are_as_alone_and_fail_alone(monkeypatch,
 
     monkeypatch.setattr(ENLARGER, "enlarge_many", counting)
     failed = [result.source for result in run("in") if result.status != "done"]
-    assert groups[0] == 40
+    assert groups[0] == 32
     assert failed == sources[12:13] * spoiled
     run(sources[30])
     assert Path("in/030_2x.png").read_bytes() == Path("in_2x/030.png").read_bytes()
+
+
+@pytest.mark.parametrize("room, expected", [(999, [32, 32, 64, 64, 32, 32]), (16, [16] * 16)])
+def test_groups_of_icons_grow_and_shrink_within_their_memory(monkeypatch, room, expected):
+    monkeypatch.setattr(pipeline, "GROUP_BYTES", room * 16 * 16 * 3)
+    for number in range(256):
+        picture(f"in/{number:03}.png", (8, 8))
+    enlarge, groups = ENLARGER.enlarge_many, []
+
+    def counting(pictures, *arguments):
+        groups.append(len(pictures))
+        return enlarge(pictures, *arguments)
+
+    monkeypatch.setattr(ENLARGER, "enlarge_many", counting)
+    assert {result.status for result in run("in")} == {"done"}
+    assert groups == expected
