@@ -33,8 +33,8 @@ def icons(photos: list[Image.Image], count: int) -> list[Image.Image]:
     random = np.random.default_rng(0)
     found = []
     for photo in itertools.islice(itertools.cycle(photos), count):
-        width, height = random.integers(32, 129, 2)
-        left, top = random.integers(photo.width - width), random.integers(photo.height - height)
+        width, height = random.integers(32, 129, 2).tolist()
+        left, top = (int(random.integers(n)) for n in (photo.width - width, photo.height - height))
         found.append(photo.crop((left, top, left + width, top + height)))
     return found
 
