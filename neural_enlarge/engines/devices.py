@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, TypeVar
 from neural_enlarge.engines import probe, probe_drivers
 from neural_enlarge.engines.engine import Device, Engine
 from neural_enlarge.engines.probe_process import Child, ChildCrashed, ChildHung
+from neural_enlarge.engines.processor import processor_engine
 from neural_enlarge.errors import DeviceError
 
 if TYPE_CHECKING:
@@ -66,16 +67,17 @@ def advice(devices: list[Device]) -> str | None:
 def open_engine(device_id: str = "auto") -> Engine:
     """An engine on the named device, which must work, or for `auto` on the best that does."""
     if device_id == "cpu":
-        if not _cuda_crashes and os.environ.get(_VISIBLE_CARDS) != "-1":
+        may_start_cuda = os.environ.get(_VISIBLE_CARDS) != "-1" and not _cuda_crashes
+        if may_start_cuda and processor_engine() == "tensorflow":
             _cuda_gpus()  # TensorFlow will start the driver, so learn whether that is safe
-        return _open_tensorflow(_processor())
+        return _open_processor()
     if device_id == "auto":
         for gpu in _gpus_for_auto():
             try:
                 return _open(gpu)
             except DeviceError:
                 continue  # `list_devices` tells why
-        return _open_tensorflow(_processor())
+        return _open_processor()
     is_cuda = device_id.startswith("cuda:")
     for gpu in _cuda_gpus() if is_cuda else _vulkan_gpus():
         if gpu.device.id == device_id:
@@ -181,6 +183,14 @@ def _ask_cuda(timeout: float, function: Callable[..., T], *args: object) -> T:
     except (ChildCrashed, ChildHung) as error:
         _cuda_crashes.append(error)
         raise
+
+
+def _open_processor() -> Engine:
+    if processor_engine() == "tensorflow":
+        return _open_tensorflow(_processor())
+    from neural_enlarge.engines.ncnn_engine import NcnnEngine
+
+    return NcnnEngine(_processor())
 
 
 def _open_tensorflow(device: Device, memory_bytes: int = 0) -> Engine:

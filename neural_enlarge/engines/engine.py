@@ -27,12 +27,14 @@ class WrongResult(DeviceError):
 
 class Engine(Protocol):
     device: Device
+    ignores_tile_shape: bool  # whether a pixel's sums are rounded alike in any tile that holds it
+    packs_small_pictures: bool  # whether a call costs enough for them to share tiles
 
     def tile_side(self, network: Network) -> int:
         """The side of the tile, without overlap, that suits this device."""
 
     def tiles_at_once(self, network: Network) -> int:
-        """How many threads should call `run` at a time to keep the device busy: 1 or 2."""
+        """How many threads should call `run` at a time to keep the device busy."""
 
     def run(self, network: Network, tile: np.ndarray, level: float, subpixel: str) -> np.ndarray:
         """Run the network on an H×W×3 tile, with its shuffles computed the `subpixel` way.

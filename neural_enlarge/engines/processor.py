@@ -2,11 +2,26 @@
 
 import os
 
+from neural_enlarge.errors import DeviceError
+
+_ENGINE_VARIABLE = "NEURAL_ENLARGE_CPU_ENGINE"
+
 
 def has_bfloat16() -> bool:
     """Whether it multiplies bfloat16 natively; emulated, that is slower than float32."""
+    return _has("AVX512BF16") and os.environ.get("TF_ENABLE_ONEDNN_OPTS") != "0"
+
+
+def processor_engine() -> str:
+    """The name of the engine that suits it, unless the environment names the other."""
+    suited = "ncnn" if _has("AVX2") and not _has("AVX512F") else "tensorflow"
+    name = os.environ.get(_ENGINE_VARIABLE) or suited
+    if name not in ("tensorflow", "ncnn"):
+        raise DeviceError(f"{_ENGINE_VARIABLE} must be tensorflow or ncnn, not {name!r}")
+    return name
+
+
+def _has(feature: str) -> bool:
     from numpy._core._multiarray_umath import __cpu_features__  # type: ignore[import-not-found]
 
-    # Older releases of NumPy do not know the name.
-    is_native = __cpu_features__.get("AVX512BF16", False)
-    return is_native and os.environ.get("TF_ENABLE_ONEDNN_OPTS") != "0"
+    return __cpu_features__.get(feature, False)  # older releases of NumPy know fewer names

@@ -25,12 +25,15 @@ _ALSO_OUT_OF_MEMORY = ("No algorithm worked", "Dst tensor is not initialized")
 
 
 class TensorFlowEngine(TwoPrecisionEngine):
+    packs_small_pictures = True
+
     def __init__(self, device: Device, memory_bytes: int = 0) -> None:
         """`memory_bytes` is a GPU's, which its driver tells and TensorFlow does not."""
         super().__init__()
         self.device = device
         self._memory_bytes = memory_bytes
         self._on_gpu = device.id != "cpu"
+        self.ignores_tile_shape = not self._on_gpu
         self._place = device_name(device)
         self._building = threading.Lock()  # two tiles at once must not build one graph twice
         self._graph = lru_cache(_GRAPHS_KEPT)(self._build)

@@ -29,6 +29,9 @@ _CURED_BY_SMALLER_TILES = {"-1", "-2", "-4"}  # no host memory, no device memory
 
 
 class VulkanEngine(TwoPrecisionEngine):
+    ignores_tile_shape = False
+    packs_small_pictures = True
+
     def __init__(self, device: Device, discrete: bool = False, timeout: float = math.inf) -> None:
         super().__init__()
         self.device = device

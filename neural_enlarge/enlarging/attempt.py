@@ -79,9 +79,7 @@ class Attempt:
         if (network, level) not in self._runners:
             side = max(self._engine.tile_side(network) >> self._halvings, SMALLEST_TILE)
             run = partial(self._tile, network, side, level)
-            self._runners[network, level] = Runner(
-                network, side, run, self._engine.device.id == "cpu"
-            )
+            self._runners[network, level] = Runner(network, side, run, self._engine)
         return self._runners[network, level]
 
     def _begin_tile(self, pixels: float) -> None:

@@ -7,6 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
+from neural_enlarge.engines.engine import Engine
 from neural_enlarge.enlarging.surfaces import Box, Surface, Tiled
 from neural_enlarge.models.network import Network
 from neural_enlarge.overlapping import Pending
@@ -22,7 +23,13 @@ class Runner:
     network: Network
     tile_side: int
     run: Callable[[np.ndarray], Pending]  # starts `Engine.run`
-    on_processor: bool = False
+    engine: Engine
+
+    @cached_property
+    def tiles_ahead(self) -> int:
+        """How many to have started. Brief tiles stand in line, so that no lane waits for us."""
+        lanes = self.engine.tiles_at_once(self.network)
+        return 2 if self.engine.packs_small_pictures else 2 * lanes
 
     def start(self, pixels: np.ndarray) -> Pending:
         if pixels.dtype == np.uint8:
@@ -54,26 +61,27 @@ class NetworkPass(Tiled):
         width, height = (_even_side(n, runner.tile_side, step) * scale for n in source.size)
         super().__init__(source, (source.size[0] * scale, source.size[1] * scale), (width, height))
         self.runner = runner
+        self.tiles_ahead = runner.tiles_ahead
         self.whole_result: np.ndarray | None = None  # if it was run together with others
 
     def start(self, tile: Box) -> Pending:
         if (whole := self.whole_result) is not None:
-            return lambda: self._in_own_channels(whole[tile.within(self.box)])
+            return lambda: whole[tile.within(self.box)]
         pixels, covered = self._window(self.source_of(tile))
         result = self.runner.start(np.dstack([pixels] * 3) if self.channels == 1 else pixels)
         part = tile.within(covered.scaled(self.runner.network.scale))
-        return lambda: self._in_own_channels(result()[part])
+        return lambda: self.in_own_channels(result()[part])
 
-    def _in_own_channels(self, result: np.ndarray) -> np.ndarray:
+    def in_own_channels(self, result: np.ndarray) -> np.ndarray:
         if self.channels == 1:
             red, green, blue = (result[..., index, None].astype(np.uint32) for index in range(3))
             return ((red + 2 * green + blue + 2) >> 2).astype(self.dtype)
         return result
 
     def enough_for(self, part: Box, tile: Box) -> Box:
-        # A GPU's sums depend on the tile's shape, and so does a result with too little overlap.
+        # A result with too little overlap depends on the tile's shape on any engine.
         network = self.runner.network
-        if not self.runner.on_processor or network.overlap < network.reach:
+        if not self.runner.engine.ignores_tile_shape or network.overlap < network.reach:
             return tile
         step = math.lcm(_PART_STEP, network.step) * network.scale
         corner = part._replace(left=part.left // step * step, top=part.top // step * step)

@@ -1,4 +1,4 @@
-"""Small pictures side by side in one tile, which costs far less than a call for each."""
+"""Small pictures run together: side by side in one tile, or each in a lane of its own."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -7,6 +7,7 @@ import numpy as np
 
 from neural_enlarge.enlarging.network_pass import SHAPE_STEP, NetworkPass, Runner
 from neural_enlarge.enlarging.sizing import LARGEST_PACKED_SIDE
+from neural_enlarge.models.network import Network
 from neural_enlarge.overlapping import Pending, overlapped
 
 _SHELF_WIDTH = 1024
@@ -18,17 +19,25 @@ def run_packed(passes: Iterable[NetworkPass]) -> None:
     groups: dict[tuple[Runner, np.dtype], list[NetworkPass]] = defaultdict(list)
     for each in passes:
         # With zero padding in every layer, a picture must end where the tile does.
-        fits = each.runner.network.border == "extend" and each.runner.tile_side >= _WIDTH_STEP
-        if fits and max(each.source.size) <= LARGEST_PACKED_SIDE:
+        if each.runner.network.border == "extend" and max(each.source.size) <= LARGEST_PACKED_SIDE:
             groups[each.runner, each.dtype].append(each)
     for (runner, _), group in groups.items():
-        if len(group) > 1:
-            reach, scale = runner.network.reach, runner.network.scale
-            for shelf, result in overlapped(_shelves(group, 2 * reach), _start_shelf):
-                left = 0
-                for each in shelf:
-                    each.whole_result = result[: each.box.height, left : left + each.box.width]
-                    left += each.box.width + 2 * reach * scale
+        if len(group) == 1:
+            continue
+        if not runner.engine.packs_small_pictures:
+            for each, result in overlapped(group, NetworkPass.start_whole, runner.tiles_ahead):
+                each.whole_result = result
+        elif runner.tile_side >= _WIDTH_STEP:
+            _run_on_shelves(group, runner.network)
+
+
+def _run_on_shelves(group: list[NetworkPass], network: Network) -> None:
+    for shelf, result in overlapped(_shelves(group, 2 * network.reach), _start_shelf):
+        left = 0
+        for each in shelf:
+            pixels = result[: each.box.height, left : left + each.box.width]
+            each.whole_result = each.in_own_channels(pixels)
+            left += each.box.width + 2 * network.reach * network.scale
 
 
 def _shelves(group: list[NetworkPass], gap: int) -> Iterator[list[NetworkPass]]:

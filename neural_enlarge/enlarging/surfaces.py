@@ -111,12 +111,14 @@ class Pixels(Surface):
 class Tiled(Surface):
     """A surface made from another, tile by tile."""
 
+    tiles_ahead = 2  # how many are started before the first is waited for
+
     def __init__(self, source: Surface, size: Size, tile: Size) -> None:
         super().__init__(size, source.channels, source.dtype, source.wraps)
         self.source = source
         self._tile = tile
         self._recent: dict[Box, np.ndarray] = {}
-        self._most_recent = 2 * (size[0] // tile[0]) + 6  # a reader's row straddles two of ours
+        self._most_recent = 0
 
     @abstractmethod
     def start(self, tile: Box) -> Pending: ...
@@ -127,20 +129,34 @@ class Tiled(Surface):
 
     def paste(self, box: Box, into: np.ndarray) -> None:
         needed = (self.enough_for(tile.overlap(box), tile) for tile in self._tiles_of(box))
-        for tile, pixels in overlapped(needed, self.start):
+        for tile, pixels in overlapped(needed, self.start, self.tiles_ahead):
             part = tile.overlap(box)
             into[part.within(box)] = pixels[part.within(tile)]
 
     def read(self, box: Box) -> np.ndarray:
         """Keeps recent tiles, because the next surface asks for boxes that overlap."""
         pixels = np.empty((box.height, box.width, self.channels), self.dtype)
-        for tile, known in overlapped(self._tiles_of(box), self._recall_or_start):
+        rows = box.height // self._tile[1] + 2  # of ours, that a row of such boxes can touch
+        self._most_recent = max(self._most_recent, rows * (self.size[0] // self._tile[0] + 3))
+        for tile, known in overlapped(self._tiles_of(box), self._recall_or_start, self.tiles_ahead):
             self._recent[tile] = known
             if len(self._recent) > self._most_recent:
                 del self._recent[next(iter(self._recent))]
             part = tile.overlap(box)
             pixels[part.within(box)] = known[part.within(tile)]
         return pixels
+
+    def start_whole(self) -> Pending:
+        """All tiles at once, for a surface of a few."""
+        started = [(tile, self.start(tile)) for tile in self._tiles_of(self.box)]
+
+        def joined() -> np.ndarray:
+            pixels = np.empty((self.box.height, self.box.width, self.channels), self.dtype)
+            for tile, result in started:
+                pixels[tile.within(self.box)] = result()
+            return pixels
+
+        return joined
 
     def _recall_or_start(self, tile: Box) -> Pending:
         known = self._recent.pop(tile, None)

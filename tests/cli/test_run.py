@@ -134,7 +134,9 @@ def test_a_closed_pipe_stops_the_batch_with_one_line():
 
 @posix_only
 @pytest.mark.parametrize("moment", ["importing", "enlarging"])
-def test_ctrl_c_ends_with_130_and_leaves_nothing(moment):
+def test_ctrl_c_ends_with_130_and_leaves_nothing(moment, request):
+    if moment == "importing":
+        request.getfixturevalue("on_tensorflow")
     picture("in/a.png", (1500, 1500))
     Path("in/b.png").touch()  # reported just before the engine is imported
     arguments = [*COMMAND, "in", "-s", "8", "--json"]

@@ -14,6 +14,8 @@ from neural_enlarge.models.library import load_model
 from tests.engines.fake_drivers import install
 from tests.engines.networks import NETWORKS
 
+pytestmark = pytest.mark.usefixtures("on_tensorflow")
+
 
 @pytest.mark.parametrize(
     "device, cuda, cudnn, expected",

@@ -1,5 +1,8 @@
 """One suite that holds every engine to the same reference."""
 
+import os
+from unittest.mock import patch
+
 import numpy as np
 import pytest
 
@@ -17,9 +20,12 @@ TILE = chart(24)[4:18, 2:22]  # not square, and not contiguous
 WITH_SHUFFLE = ["bundled 2x", "bundled 3x", "compact", "two shuffles", "same size"]
 
 
-@pytest.fixture(scope="module", params=["tensorflow", "vulkan"])
+@pytest.fixture(scope="module", params=["tensorflow", "ncnn", "vulkan"])
 def engine(request):
-    return open_engine(vulkan_id() if request.param == "vulkan" else tensorflow_device().id)
+    if request.param == "vulkan":
+        return open_engine(vulkan_id())
+    with patch.dict(os.environ, NEURAL_ENLARGE_CPU_ENGINE=request.param):
+        return open_engine("cpu" if request.param == "ncnn" else tensorflow_device().id)
 
 
 def as_floats(tile):

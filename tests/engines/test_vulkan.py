@@ -8,7 +8,7 @@ import numpy as np
 import psutil
 import pytest
 
-from neural_enlarge.engines import vulkan_worker
+from neural_enlarge.engines import ncnn_net
 from neural_enlarge.engines.devices import open_engine
 from neural_enlarge.engines.engine import OutOfMemory, WrongResult
 from neural_enlarge.engines.probe import chart, prove
@@ -138,7 +138,7 @@ def test_tiles_shrink_with_memory_and_with_the_speed_of_the_gpu():
 
 def test_a_blank_from_the_device_is_not_hidden_by_adding_the_input():
     network = load_model("fast").networks[2]
-    source = chart(40).transpose(2, 0, 1) / np.float32(255)
+    source = chart(40).transpose(2, 0, 1)
     blank = np.zeros((3, *[2 * (40 - 2 * network.reach)] * 2), np.float32)
     with pytest.raises(WrongResult, match="blank"):
-        vulkan_worker._finish(network, blank, source, np.dtype(np.uint8))
+        ncnn_net._finish(network, blank, source)

@@ -6,8 +6,8 @@ from neural_enlarge.settings import Settings
 
 
 @pytest.fixture(scope="session")
-def enlarger():
-    return Enlarger()
+def enlarger(processor):
+    return Enlarger({"cpu": processor, "auto": processor})
 
 
 @pytest.fixture(scope="session")

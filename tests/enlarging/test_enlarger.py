@@ -23,6 +23,7 @@ PICTURE = Picture((frame(200, 120),))
 
 
 def faulty_enlarger(monkeypatch, fault):
+    monkeypatch.setenv("NEURAL_ENLARGE_CPU_ENGINE", "tensorflow")  # whose tiles are a GPU's size
     gpu = open_engine("cpu")
     gpu.device, sound = Device("cuda:0", "Test card"), gpu.run
     gpu.run = lambda network, tile, *rest: fault(tile, sound(network, tile, *rest))
@@ -48,7 +49,7 @@ def test_out_of_memory_halves_the_tile_and_stays_on_the_device(monkeypatch, bigg
 
 
 @pytest.mark.parametrize("error", [OutOfMemory("no room"), WrongResult("not numbers"), None])
-def test_what_a_gpu_cannot_do_is_redone_on_the_processor_and_noted(monkeypatch, bigger, error):
+def test_what_a_gpu_cannot_do_is_redone_on_the_processor_and_noted(monkeypatch, error):
     def fault(tile, result):
         if error:
             raise error
@@ -57,7 +58,8 @@ def test_what_a_gpu_cannot_do_is_redone_on_the_processor_and_noted(monkeypatch, 
     result = on_faulty_gpu(monkeypatch, fault)
     cause = error or "Test card gave a blank result"
     assert result.notes == (f"{cause}, so this was redone on the processor",)
-    np.testing.assert_array_equal(result.frames[0], bigger(PICTURE.frames[0]))
+    expected = Enlarger().enlarge(PICTURE, Settings(model="fast", device="cpu"))
+    np.testing.assert_array_equal(result.frames[0], expected.frames[0])
 
 
 def test_a_gpu_that_hung_is_not_waited_for_again(monkeypatch):

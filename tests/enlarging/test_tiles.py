@@ -5,7 +5,6 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from neural_enlarge.engines.devices import open_engine
 from neural_enlarge.enlarging.network_pass import NetworkPass, Runner
 from neural_enlarge.enlarging.surfaces import Box, Pixels
 from neural_enlarge.models import layers as L
@@ -32,15 +31,10 @@ NETWORKS = {
 }
 
 
-@pytest.fixture(scope="module")
-def engine():
-    return open_engine("cpu")
-
-
 @pytest.mark.parametrize("name", NETWORKS)
 @settings(max_examples=15)
 @given(width=st.integers(1, 70), height=st.integers(1, 50), side=st.sampled_from([16, 24, 64]))
-def test_tiles_equal_the_whole_picture_in_plain_numpy(engine, name, width, height, side):
+def test_tiles_equal_the_whole_picture_in_plain_numpy(processor, name, width, height, side):
     network, pixels = NETWORKS[name], frame(width, height)
     if network.border == "extend":
         whole = np.pad(pixels, [(network.reach,) * 2] * 2 + [(0, 0)], "edge")
@@ -50,22 +44,23 @@ def test_tiles_equal_the_whole_picture_in_plain_numpy(engine, name, width, heigh
     expected = reference.run(network, whole / 255).clip(0, 1) * 65535
 
     def run(tile):
-        return lambda: engine.run(network, tile, 0.0, "deconv")
+        return lambda: processor.run(network, tile, 0.0, "deconv")
 
-    surface = NetworkPass(Pixels(pixels * np.uint16(257), wraps=False), Runner(network, side, run))
+    runner = Runner(network, side, run, processor)
+    surface = NetworkPass(Pixels(pixels * np.uint16(257), wraps=False), runner)
     assert difference(surface.read(surface.box), expected[surface.box.within(surface.box)]) < 128
 
 
 @pytest.mark.parametrize("model", ["fast", "standard"])
-def test_the_tile_size_changes_no_8_bit_level_by_more_than_one(engine, model):
+def test_the_tile_size_changes_no_8_bit_level_by_more_than_one(processor, model):
     network = load_model(model).networks[2]
+
+    def run(tile):
+        return lambda: processor.run(network, tile, 0.5, "deconv")
 
     def enlarged(side):
         source = Pixels(frame(150, 100), wraps=False)
-        runner = Runner(
-            network, side, lambda tile: lambda: engine.run(network, tile, 0.5, "deconv")
-        )
-        surface = NetworkPass(source, runner)
+        surface = NetworkPass(source, Runner(network, side, run, processor))
         return surface.read(surface.box)
 
     assert difference(enlarged(32), enlarged(1000)) <= 1
@@ -115,7 +110,21 @@ def test_small_pictures_that_share_tiles_come_out_as_they_do_alone(enlarger, opt
         assert difference(packed.frames[0], alone) <= (alone.dtype == np.uint16)
 
 
-def test_small_pictures_share_tiles(enlarger):
+@pytest.mark.parametrize("options", [{"scale": 1.3}, {"scale": 2.7}, {"scale": 8}], ids=str)
+def test_no_tile_is_computed_twice_for_the_next_step(enlarger, processor, monkeypatch, options):
+    tiles, run = [], processor.run
+
+    def counted(network, tile, *rest):
+        tiles.append((network, tile.tobytes()))
+        return run(network, tile, *rest)
+
+    monkeypatch.setattr(processor, "run", counted)
+    width, height = (1300, 450) if options["scale"] < 8 else (400, 150)
+    enlarger.enlarge(Picture((frame(width, height),)), Settings(model="fast", **options))
+    assert len(set(tiles)) == len(tiles) > 4
+
+
+def test_small_pictures_share_tiles(enlarger, processor):
     tiles = []
     enlarger.enlarge_many([Picture((frame(32, 32),))] * 30, Settings(model="fast"), tiles.append)
-    assert len(set(tiles)) == 2
+    assert len(set(tiles)) == (2 if processor.packs_small_pictures else 30)

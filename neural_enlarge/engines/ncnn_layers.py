@@ -89,7 +89,7 @@ class Graph:
                 return self._add("Reorg", sources, f"0={block} 1=1")
             case L.Resize():
                 return self._resize(sources[0], layer, channels)
-        raise ModelError(f"the Vulkan engine has no {type(layer).__name__} layer")
+        raise ModelError(f"ncnn has no {type(layer).__name__} layer")
 
     def _phase_shift(self, blob: str, layer: L.Shuffle, tile_size: tuple[int, int]) -> str:
         r, channels = layer.scale, layer.kernel.shape[2]
