@@ -58,7 +58,7 @@ def _measure(shape: Shape, scale: int, seconds: float) -> LayerRow:
     # `identity` copies to the device now, so that no transfer is timed.
     x = tf.identity(np.random.default_rng(0).standard_normal(shape, np.float32))
     upstream = tf.reshape(x, (count, height * scale, width * scale, channels))
-    kernel = tf.identity(shuffle_kernel(scale, channels))
+    kernel = shuffle_kernel(scale, channels)  # a constant of the graph, as when enlarging
     methods: dict[str, Callable[[Any], Any]] = {
         "deconv": lambda x: deconvolution(x, kernel),
         "depth_to_space": lambda x: tf.nn.depth_to_space(x, scale),

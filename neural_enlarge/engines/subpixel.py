@@ -8,16 +8,22 @@ from typing import Any
 from neural_enlarge.engines.tensorflow_import import tf
 
 
-def deconvolution(x: Any, kernel: Any) -> Any:
+def deconvolution(x: Any, kernel: Any, by_rows: bool = False) -> Any:
     """One transposed convolution with an (r, r, C, C·r²) kernel and stride r, for any size.
 
     The r pixels of a kernel row lie side by side in memory, so they are computed as r·C channels
     of one pixel. The numbers are the same, and processors fill their vectors r times better.
+
+    `by_rows` makes each row a picture of the batch, which is for a kernel that is a variable. With
+    one of those and a batch of one, oneDNN on AVX2 takes a hundred times as long for the gradient.
     """
     scale, _, channels, depth = kernel.shape
     rows = tf.reshape(tf.cast(kernel, x.dtype), (scale, 1, scale * channels, depth))
     count, height, width, _ = tf.unstack(tf.shape(x))
     size = (count, height * scale, width, scale * channels)
+    if by_rows:
+        x = tf.reshape(x, (count * height, 1, width, depth))
+        size = (count * height, scale, width, scale * channels)
     result = tf.nn.conv2d_transpose(x, rows, size, (scale, 1), "VALID")
     return tf.reshape(result, (count, height * scale, width * scale, channels))
 

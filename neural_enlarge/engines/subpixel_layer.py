@@ -59,17 +59,17 @@ class Subpixel(keras.layers.Layer):  # type: ignore[name-defined]
     def call(self, inputs: Any) -> Any:
         kernel = tf.cast(self.kernel, inputs.dtype)
         if self.method == "deconv":
-            return deconvolution(inputs, kernel)
+            return deconvolution(inputs, kernel, by_rows=True)
         depth = kernel.shape[-1]
-        mixing = tf.reshape(tf.transpose(kernel, (3, 2, 1, 0)), (1, 1, depth, depth))
+        mixing = tf.reshape(tf.transpose(kernel, (3, 2, 1, 0)), (depth, depth))
 
         def mixed() -> Any:
-            return tf.nn.conv2d(inputs, mixing, 1, "VALID")
+            return inputs @ mixing
 
         if self.trainable:
             return phase_shift(mixed(), self.scale)
         # A frozen kernel may have been trained earlier. A one-hot one needs no mixing.
-        is_one_hot = tf.reduce_all(mixing[0, 0] == tf.eye(depth, dtype=mixing.dtype))
+        is_one_hot = tf.reduce_all(mixing == tf.eye(depth, dtype=mixing.dtype))
         return phase_shift(tf.cond(is_one_hot, lambda: inputs, mixed), self.scale)
 
     def compute_output_shape(self, input_shape: tuple[Any, ...]) -> tuple[Any, ...]:

@@ -54,7 +54,8 @@ def fixed_batches(tiles: Sequence[np.ndarray], scale: int) -> list[Batch]:
     Every other one is magnified, as in training, or crisp screenshots would decide alone.
     """
     clean, compressed, rng = [], [], np.random.default_rng(0)
-    for number, tile in enumerate(tiles):
+    # A batch of one would take oneDNN on AVX2 hundreds of times as long.
+    for number, tile in enumerate(tiles if len(tiles) > 1 else [*tiles, *tiles]):
         tile = _magnified(tile, rng) if number % 2 else tile
         small = reduce(Image.fromarray(tile), scale)
         sharp = tile[scale:-scale, scale:-scale]
