@@ -10,6 +10,8 @@ from pathlib import Path
 import numpy as np
 
 from neural_enlarge.engines.devices import open_engine
+from neural_enlarge.engines.processor import has_bfloat16
+from neural_enlarge.enlarging.lanes import seconds_a_pixel
 from neural_enlarge.models.library import load_model
 from neural_enlarge.pictures.formats import choose_format
 from neural_enlarge.pictures.header import read_header
@@ -40,17 +42,18 @@ def network_and_codecs(source: Path, output: Path, model: str, scale: int) -> fl
     return pixels * _seconds_a_pixel(model, scale, np.uint8) + codecs / os.cpu_count()
 
 
-def network_rates(model: str, scale: int) -> list[float]:
-    """Multiply-adds a second in bfloat16 and in float32, not counting a tile's overlap."""
-    work = load_model(model).networks[scale].multiply_adds
-    return [work / _seconds_a_pixel(model, scale, dtype) for dtype in (np.uint8, np.float32)]
+def network_rate(model: str, scale: int, precision: str) -> float:
+    """Multiply-adds a second, as a direct convolution needs them, without a tile's overlap."""
+    dtype = np.float32 if precision == "float32" and has_bfloat16() else np.uint8
+    return load_model(model).networks[scale].multiply_adds / _seconds_a_pixel(model, scale, dtype)
 
 
 def peak_rate(precision: str) -> float:
     from neural_enlarge.engines.tensorflow_import import tf
 
     matrix = tf.ones((3072, 3072), precision)
-    image, kernel = tf.ones((1, 130, 130, 256), precision), tf.ones((3, 3, 256, 256), precision)
+    image = tf.ones((1, 130, 130, 256), precision)
+    kernel = np.ones((3, 3, 256, 256), image.dtype.as_numpy_dtype)
     product = tf.function(lambda a: a @ a)
     convolution = tf.function(lambda x: tf.nn.conv2d(x, kernel, 1, "VALID"))
     return max(
@@ -64,7 +67,7 @@ def _seconds_a_pixel(model: str, scale: int, dtype: type) -> float:
     side = engine.tile_side(network)
     tile = np.random.default_rng(0).integers(0, 2, (side + 2 * network.reach,) * 2 + (3,))
     tile = tile.astype(dtype)
-    return _median_seconds(lambda: engine.run(network, tile, 0, "deconv")) / side**2
+    return float(np.median([seconds_a_pixel(engine, network, tile) for _ in range(25)]))
 
 
 def _median_seconds(work: Callable[[], object]) -> float:

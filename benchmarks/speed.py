@@ -21,10 +21,16 @@ from race import Contender, Finish, race
 from tables import heading, row
 
 from neural_enlarge.engines.probe_drivers import processor_name
+from neural_enlarge.engines.processor import has_bfloat16, processor_engine
 from neural_enlarge.engines.tile_size import processor_tile_side
 from neural_enlarge.models.library import BUNDLED, load_model
 
-FLOAT32 = (("NEURAL_ENLARGE_PRECISION", "float32"),)
+# What this processor's default is set beside, and the environment that gives it.
+OTHERWISE, OTHER = (
+    (" on TensorFlow", (("NEURAL_ENLARGE_CPU_ENGINE", "tensorflow"),))
+    if processor_engine() == "ncnn"
+    else (" in float32", (("NEURAL_ENLARGE_PRECISION", "float32"),))
+)
 UPSCAYL_TILE, UPSCAYL_OVERLAP = 200, 10
 
 
@@ -49,17 +55,18 @@ class Tables:
         few = [*mixed[1:3], inputs.collage(self.photos, 800, 600)]
         self.few = inputs.save(few, work / "few", ".png")
         self.large = inputs.save(mixed * 4, work / "large", ".jpg")
-        print(f"{processor_name()}, {os.cpu_count()} cores; medians of {rounds} rounds.")
+        print(f"{processor_name()}, {os.cpu_count()} cores, on {processor_engine()}.")
+        print(f"Medians of {rounds} rounds.")
         for name, pictures in (("The folder", mixed), ("The small folder", few)):
             print(f"{name}: {len(pictures)} pictures, {inputs.megapixels(pictures):.1f} MP.")
 
     def espcn(self) -> None:
-        names = [f"`{model}`{how}" for how in ("", " in float32") for model in ("fast", "standard")]
+        names = [f"`{model}`{how}" for how in ("", OTHERWISE) for model in ("fast", "standard")]
         heading("the folder", "OpenCV's ESPCN", *names, "our bytes over its")
         for scale in (2, 4):
             for kind, folder in self.mixed.items():
                 entrants = [
-                    ours(m, scale, how) for how in ((), FLOAT32) for m in ("fast", "standard")
+                    ours(m, scale, how) for how in ((), OTHER) for m in ("fast", "standard")
                 ]
                 field = {"peer": Contender(contenders.espcn, (self.models, scale))}
                 field |= zip(names, entrants, strict=True)
@@ -79,9 +86,9 @@ class Tables:
     def upscayl(self) -> None:
         lite = self.models / "ncnn/upscayl-lite-4x.param"
         field = {"peer": Contender(contenders.on_ncnn, (lite, UPSCAYL_TILE, UPSCAYL_OVERLAP))}
-        field |= {"half": ours("standard", 4), "full": ours("standard", 4, FLOAT32)}
+        field |= {"usual": ours("standard", 4), "other": ours("standard", 4, OTHER)}
         peer, *finishes = race(self.mixed["png"], field, self.rounds).values()
-        heading("", "Upscayl's lite model on ncnn", "`standard`", "`standard` in float32")
+        heading("", "Upscayl's lite model on ncnn", "`standard`", f"`standard`{OTHERWISE}")
         row("the folder, PNG at 4x", timed(peer), *(against(each, peer) for each in finishes))
 
     def community(self) -> None:
@@ -138,13 +145,15 @@ class Tables:
             row(label, "OpenCV's ESPCN", timed(peer), timed(run), ratio)
 
     def arithmetic(self) -> None:
-        heading("billion multiply-adds a second", "bfloat16", "float32")
-        peaks = [floors.peak_rate(precision) for precision in ("bfloat16", "float32")]
+        precisions = ["bfloat16", "float32"] if has_bfloat16() else ["float32"]
+        heading("billion multiply-adds a second", *precisions)
+        peaks = [floors.peak_rate(precision) for precision in precisions]
         row("the best large product or convolution", *(f"{peak / 1e9:.0f}" for peak in peaks))
         for model in BUNDLED:
             for scale in (2, 4):
-                rates = zip(floors.network_rates(model, scale), peaks, strict=True)
-                row(f"`{model}` at {scale}x", *(f"{r / 1e9:.0f} ({r / p:.0%})" for r, p in rates))
+                rates = (floors.network_rate(model, scale, each) for each in precisions)
+                pairs = zip(rates, peaks, strict=True)
+                row(f"`{model}` at {scale}x", *(f"{r / 1e9:.0f} ({r / p:.0%})" for r, p in pairs))
 
 
 def main() -> None:

@@ -3,6 +3,8 @@
 There, multiplying is what takes the time, and ncnn's Winograd convolution does a quarter of it.
 """
 
+import os
+import sys
 import threading
 from functools import lru_cache
 
@@ -31,7 +33,7 @@ class NcnnEngine:
 
     def __init__(self, device: Device) -> None:
         self.device = device
-        self._cores = ncnn.get_physical_cpu_count()
+        self._cores = min(ncnn.get_physical_cpu_count(), _allowed_cores())
         self._loading = threading.Lock()  # two tiles at once must not load one net twice
         self._net = lru_cache(_NETS_KEPT)(self._load)
 
@@ -56,9 +58,14 @@ class NcnnEngine:
     def _load(self, network: Network, size: tuple[int, int] | None) -> LoadedNet:
         net = new_net(half=False)
         net.opt.use_vulkan_compute = False
-        net.opt.num_threads = 1 if _is_light(network) else self._cores
+        net.opt.num_threads = 1 if _is_light(network) else min(net.opt.num_threads, self._cores)
         net.opt.use_winograd63_convolution = False  # larger blocks are slower, and less exact
         return LoadedNet(net, network, size)
+
+
+def _allowed_cores() -> int:
+    """ncnn counts all of the computer's, even in a container or under `taskset`."""
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else sys.maxsize
 
 
 def _is_light(network: Network) -> bool:

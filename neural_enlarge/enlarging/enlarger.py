@@ -2,7 +2,6 @@
 
 import operator
 import threading
-import time
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import islice
@@ -12,7 +11,7 @@ import numpy as np
 from neural_enlarge.engines.devices import open_engine
 from neural_enlarge.engines.engine import Device, Engine, OutOfMemory, WrongResult
 from neural_enlarge.enlarging.attempt import SMALLEST_TILE, Attempt, OnTile, Part
-from neural_enlarge.enlarging.lanes import start_in_lane
+from neural_enlarge.enlarging.lanes import seconds_a_pixel
 from neural_enlarge.enlarging.passes import check_model, networks_for, pass_inputs
 from neural_enlarge.enlarging.sizing import KEPT_SIZE_NOTE, Size
 from neural_enlarge.enlarging.surfaces import Box
@@ -98,24 +97,12 @@ class Enlarger:
     def _trial(self, engine: Engine, network: Network) -> float:
         key = engine.device.id, network
         if key not in self._seconds_a_pixel:
-            side = int(
-                np.clip((_TRIAL_MULTIPLY_ADDS / (network.multiply_adds + 1)) ** 0.5, 48, 256)
-            )
-            side += -side % network.step
-            border = 2 * network.lost_border
-            tile = np.zeros((side + border, side + border, 3), np.uint8)
-            times = []
-
-            def timed() -> np.ndarray:
-                started = time.perf_counter()
-                result = engine.run(network, tile, 0, "deconv")
-                times.append(time.perf_counter() - started)
-                return result
-
-            # In a lane, behind any tile of a cancelled preview. Two runs may load the network.
-            for _ in range(1 + engine.tiles_at_once(network)):
-                start_in_lane(engine, network, timed, lambda: None)()
-            self._seconds_a_pixel[key] = min(times) / side**2
+            side = int((_TRIAL_MULTIPLY_ADDS / (network.multiply_adds + 1)) ** 0.5)
+            side = max(min(side, engine.tile_side(network), 256), 48)
+            side += -side % network.step + 2 * network.lost_border
+            tile = np.zeros((side, side, 3), np.uint8)
+            trials = (seconds_a_pixel(engine, network, tile) for _ in range(2))
+            self._seconds_a_pixel[key] = min(trials)  # the first may load the network
         return self._seconds_a_pixel[key]
 
     def _enlarge(

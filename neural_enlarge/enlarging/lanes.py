@@ -1,6 +1,7 @@
 """Threads that run tiles, so that the caller is free to prepare the next one, or to stop."""
 
 import os
+import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
 from functools import cache
@@ -24,6 +25,22 @@ def start_in_lane(
         return result
     pixels = result()  # a tile that only stood in line would delay a preview
     return lambda: pixels
+
+
+def seconds_a_pixel(engine: Engine, network: Network, tile: np.ndarray) -> float:
+    """With this tile in every lane. The wait behind any tile of a cancelled preview is left out."""
+    moments = []
+
+    def timed() -> np.ndarray:
+        moments.append(time.perf_counter())
+        result = engine.run(network, tile, 0, "deconv")
+        moments.append(time.perf_counter())
+        return result
+
+    count = engine.tiles_at_once(network)
+    started = [start_in_lane(engine, network, timed, lambda: None) for _ in range(count)]
+    pixels = sum(result().size for result in started) / 3 / network.scale**2
+    return (max(moments) - min(moments)) / pixels
 
 
 def start_in_pool(
