@@ -174,7 +174,7 @@ def main() -> None:
         window.engine.device_opened.connect(devices.append)
         try:
             wait = longest_wait(lambda: None, lambda: devices)
-            report("Longest wait, importing TensorFlow", wait, 0.5)
+            report("Longest wait, opening the engine", wait, 0.5)
             measure_batches(window, icons, photos)
             measure_panning(window, large)
         finally:

@@ -67,17 +67,14 @@ def advice(devices: list[Device]) -> str | None:
 def open_engine(device_id: str = "auto") -> Engine:
     """An engine on the named device, which must work, or for `auto` on the best that does."""
     if device_id == "cpu":
-        may_start_cuda = os.environ.get(_VISIBLE_CARDS) != "-1" and not _cuda_crashes
-        if may_start_cuda and processor_engine() == "tensorflow":
-            _cuda_gpus()  # TensorFlow will start the driver, so learn whether that is safe
-        return _open_processor()
+        return _open_ncnn() or open_tensorflow_on_processor()
     if device_id == "auto":
         for gpu in _gpus_for_auto():
             try:
                 return _open(gpu)
             except DeviceError:
                 continue  # `list_devices` tells why
-        return _open_processor()
+        return _open_ncnn() or _open_tensorflow(_processor())
     is_cuda = device_id.startswith("cuda:")
     for gpu in _cuda_gpus() if is_cuda else _vulkan_gpus():
         if gpu.device.id == device_id:
@@ -87,6 +84,12 @@ def open_engine(device_id: str = "auto") -> Engine:
                 raise DeviceError(f"{device_id} cannot be used: {error}") from None
     hint = " (CUDA needs an NVIDIA card and driver on Linux or WSL2)" if is_cuda else ""
     raise DeviceError(f"there is no device {device_id}{hint}; see `neural-enlarge devices`")
+
+
+def open_tensorflow_on_processor() -> Engine:
+    if not _cuda_crashes and os.environ.get(_VISIBLE_CARDS) != "-1":
+        _cuda_gpus()  # TensorFlow will start the driver, so learn whether that is safe
+    return _open_tensorflow(_processor())
 
 
 def tensorflow_device(device_id: str = "auto") -> Device:
@@ -185,9 +188,9 @@ def _ask_cuda(timeout: float, function: Callable[..., T], *args: object) -> T:
         raise
 
 
-def _open_processor() -> Engine:
-    if processor_engine() == "tensorflow":
-        return _open_tensorflow(_processor())
+def _open_ncnn() -> Engine | None:
+    if processor_engine() != "ncnn":
+        return None
     from neural_enlarge.engines.ncnn_engine import NcnnEngine
 
     return NcnnEngine(_processor())

@@ -30,6 +30,9 @@ class Engine(Protocol):
     ignores_tile_shape: bool  # whether a pixel's sums are rounded alike in any tile that holds it
     packs_small_pictures: bool  # whether a call costs enough for them to share tiles
 
+    def suits(self, network: Network) -> bool:
+        """False if TensorFlow on the processor would run it better."""
+
     def tile_side(self, network: Network) -> int:
         """The side of the tile, without overlap, that suits this device."""
 

@@ -7,6 +7,7 @@ import os
 import sys
 import threading
 from functools import lru_cache
+from typing import Any
 
 import ncnn
 import numpy as np
@@ -34,8 +35,16 @@ class NcnnEngine:
     def __init__(self, device: Device) -> None:
         self.device = device
         self._cores = min(ncnn.get_physical_cpu_count(), _allowed_cores())
+        self._pools = _new_pools()
         self._loading = threading.Lock()  # two tiles at once must not load one net twice
         self._net = lru_cache(_NETS_KEPT)(self._load)
+
+    def suits(self, network: Network) -> bool:
+        """On wide branches, or wide layers once enlarged, it gains no time and doubles memory."""
+        return all(
+            value.channels <= 3 or (len(layer.inputs) == 1 and value.scale <= 1)
+            for layer, value in zip(network.layers, network.values[1:], strict=True)
+        )
 
     def tile_side(self, network: Network) -> int:
         side = processor_tile_side(network)
@@ -51,7 +60,8 @@ class NcnnEngine:
         try:
             with self._loading:
                 net = self._net(network, fixed_size(network, tile, subpixel))
-            return net.run(tile, level)
+            # Lanes that shared buffers would pass them between caches, at up to half the speed.
+            return net.run(tile, level, _new_pools() if _is_light(network) else self._pools)
         except DeviceError as error:
             raise type(error)(f"{self.device.name} {error}") from None
 
@@ -63,8 +73,12 @@ class NcnnEngine:
         return LoadedNet(net, network, size)
 
 
+def _new_pools() -> tuple[Any, Any]:
+    return ncnn.PoolAllocator(), ncnn.PoolAllocator()
+
+
 def _allowed_cores() -> int:
-    """ncnn counts all of the computer's, even in a container or under `taskset`."""
+    """ncnn counts all of the computer's, even under `taskset`."""
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else sys.maxsize
 
 

@@ -43,8 +43,10 @@ class LoadedNet:
             raise DeviceError("cannot load the model")
         net.load_model_mem(self._weights)
 
-    def run(self, tile: np.ndarray, level: float) -> np.ndarray:
-        """As `Engine.run`."""
+    def run(
+        self, tile: np.ndarray, level: float, pools: tuple[Any, Any] | None = None
+    ) -> np.ndarray:
+        """As `Engine.run`. `pools` replace the net's own, for layers' results and for scratch."""
         import ncnn
 
         source = tile.transpose(2, 0, 1)
@@ -52,11 +54,10 @@ class LoadedNet:
         values = planes.numpy()
         np.divide(source, np.float32(255 if tile.dtype == np.uint8 else 1), out=values[:3])
         values[3:] = level
-        # The net's own pools would pass buffers between the cores' caches, at up to half the speed.
-        results, scratch = ncnn.PoolAllocator(), ncnn.PoolAllocator()
         with self._net.create_extractor() as extractor:
-            extractor.set_blob_allocator(results)
-            extractor.set_workspace_allocator(scratch)
+            if pools:
+                extractor.set_blob_allocator(pools[0])
+                extractor.set_workspace_allocator(pools[1])
             extractor.input(INPUT, planes)
             status, result = extractor.extract(self._output)
         if status == _ALLOCATION_FAILED:
@@ -77,7 +78,7 @@ def _finish(network: Network, result: np.ndarray, source: np.ndarray) -> np.ndar
     _, height, width = source.shape
     if result.shape != (3, height * scale, width * scale):
         raise WrongResult("returned a picture of the wrong size")
-    if network.adds_input and _is_blank(network, result, source):
+    if network.adds_input and _adds_nothing(network, result, source):
         raise WrongResult("gave a blank result")
     if is_bytes:
         result *= 255
@@ -97,7 +98,7 @@ def _finish(network: Network, result: np.ndarray, source: np.ndarray) -> np.ndar
     return pixels
 
 
-def _is_blank(network: Network, result: np.ndarray, source: np.ndarray) -> bool:
+def _adds_nothing(network: Network, result: np.ndarray, source: np.ndarray) -> bool:
     """Once the input is added, a blank would pass for a picture with square pixels."""
     if result[0, 0, 0] or result.any():
         return False

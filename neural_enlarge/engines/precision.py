@@ -20,6 +20,9 @@ class TwoPrecisionEngine(ABC):
         self._suits_half: WeakKeyDictionary[Network, bool] = WeakKeyDictionary()
         self._trying = threading.Lock()
 
+    def suits(self, network: Network) -> bool:
+        return True
+
     def run(self, network: Network, tile: np.ndarray, level: float, subpixel: str) -> np.ndarray:
         if tile.dtype == np.uint8 and self.suits_half_precision(network):
             with suppress(WrongResult):  # this tile overflows; a fault of the device shows again

@@ -2,13 +2,13 @@
 
 import operator
 import threading
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from itertools import islice
 
 import numpy as np
 
-from neural_enlarge.engines.devices import open_engine
+from neural_enlarge.engines.devices import open_engine, open_tensorflow_on_processor
 from neural_enlarge.engines.engine import Device, Engine, OutOfMemory, WrongResult
 from neural_enlarge.enlarging.attempt import SMALLEST_TILE, Attempt, OnTile, Part
 from neural_enlarge.enlarging.lanes import seconds_a_pixel
@@ -16,6 +16,7 @@ from neural_enlarge.enlarging.passes import check_model, networks_for, pass_inpu
 from neural_enlarge.enlarging.sizing import KEPT_SIZE_NOTE, Size
 from neural_enlarge.enlarging.surfaces import Box
 from neural_enlarge.errors import DeviceError, PictureError
+from neural_enlarge.models.library import load_model
 from neural_enlarge.models.network import Network
 from neural_enlarge.pictures.picture import Picture
 from neural_enlarge.settings import Settings
@@ -42,7 +43,7 @@ class Enlarger:
     def device(self, settings: Settings) -> Device:
         """Check the model and open the engine. The first call takes seconds."""
         check_model(settings)
-        return self._engine(settings.device).device
+        return self._engine(settings.device, settings.model).device
 
     def enlarge(
         self, picture: Picture, settings: Settings, on_tile: OnTile | None = None
@@ -52,7 +53,7 @@ class Enlarger:
     def enlarge_many(
         self, pictures: Sequence[Picture], settings: Settings, on_tile: OnTile | None = None
     ) -> list[Picture]:
-        """As `enlarge` for each, and much quicker for small ones, which share tiles."""
+        """As `enlarge` for each, and much quicker for small ones, which run together."""
         parts = [Part(frame, picture.damage) for picture in pictures for frame in picture.frames]
         frames, notes = self._enlarge(parts, settings, on_tile)
         supply, results = iter(frames), []
@@ -77,7 +78,7 @@ class Enlarger:
 
     def estimate_seconds(self, sizes: Iterable[Size], settings: Settings) -> float:
         """The network's time for frames of these sizes, from a trial on the device."""
-        engine = self._engine(settings.device)
+        engine = self._engine(settings.device, settings.model)
         seconds = 0.0
         for size in sizes if settings.strength else ():
             for network, (width, height) in pass_inputs(size, networks_for(size, settings)):
@@ -87,12 +88,18 @@ class Enlarger:
                 seconds += width * height * self._trial(engine, network)
         return seconds
 
-    def _engine(self, device: str) -> Engine:
-        if device not in self._engines:
+    def _engine(self, device: str, model: str) -> Engine:
+        engine = self._opened(device, lambda: open_engine(device))
+        if all(map(engine.suits, load_model(model).networks.values())):
+            return engine
+        return self._opened("tensorflow", open_tensorflow_on_processor)
+
+    def _opened(self, name: str, open_it: Callable[[], Engine]) -> Engine:
+        if name not in self._engines:
             with _OPENING:
-                if device not in self._engines:
-                    self._engines[device] = open_engine(device)
-        return self._engines[device]
+                if name not in self._engines:
+                    self._engines[name] = open_it()
+        return self._engines[name]
 
     def _trial(self, engine: Engine, network: Network) -> float:
         key = engine.device.id, network
@@ -111,10 +118,10 @@ class Enlarger:
         settings: Settings,
         on_tile: OnTile | None,
     ) -> tuple[list[np.ndarray], tuple[str, ...]]:
-        engine = self._engine(settings.device)
+        engine = self._engine(settings.device, settings.model)
         notes: tuple[str, ...] = ()
         if settings.device in self._lost:
-            engine, notes = self._engine("cpu"), self._lost[settings.device]
+            engine, notes = self._engine("cpu", settings.model), self._lost[settings.device]
         while True:
             key = engine.device.id, settings.model
             halvings = self._halvings.get(key, 0)
@@ -125,7 +132,7 @@ class Enlarger:
                 if isinstance(error, OutOfMemory) and attempt.tile_side > SMALLEST_TILE:
                     self._halvings[key] = halvings + 1
                 elif engine.device.id != "cpu":
-                    engine = self._engine("cpu")
+                    engine = self._engine("cpu", settings.model)
                     notes = (f"{error}, {REDONE_NOTE}",)
                     if not isinstance(error, OutOfMemory | WrongResult):
                         self._lost[settings.device] = notes

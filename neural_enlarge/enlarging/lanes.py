@@ -1,6 +1,7 @@
 """Threads that run tiles, so that the caller is free to prepare the next one, or to stop."""
 
 import os
+import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
@@ -49,6 +50,8 @@ def start_in_pool(
     try:
         future = _pool(name, threads, os.getpid()).submit(run)
     except RuntimeError:  # a pool refuses work once the main thread has ended
+        if threading.current_thread().daemon:
+            raise SystemExit from None  # cut off inside ncnn, it would abort the process
         return run
 
     def result() -> np.ndarray:

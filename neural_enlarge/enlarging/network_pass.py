@@ -14,6 +14,7 @@ from neural_enlarge.overlapping import Pending
 
 SHAPE_STEP = 8  # engines prepare anew for each shape, so there should be few
 _PART_STEP = 32
+_SMALL_TILE = 128
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,9 +28,9 @@ class Runner:
 
     @cached_property
     def tiles_ahead(self) -> int:
-        """How many to have started. Brief tiles stand in line, so that no lane waits for us."""
+        """How many to have started. Small tiles stand in line, so that no lane waits for us."""
         lanes = self.engine.tiles_at_once(self.network)
-        return 2 if self.engine.packs_small_pictures else 2 * lanes
+        return 2 * lanes if self.tile_side <= _SMALL_TILE else 2
 
     def start(self, pixels: np.ndarray) -> Pending:
         if pixels.dtype == np.uint8:

@@ -8,7 +8,7 @@ from neural_enlarge.settings import Settings, print_inches
 
 Size = tuple[int, int]  # width, height
 
-LARGEST_PACKED_SIDE = 160  # smaller pictures share tiles
+LARGEST_PACKED_SIDE = 160  # smaller pictures run together
 KEPT_SIZE_NOTE = "already large enough, so its size is kept"
 
 

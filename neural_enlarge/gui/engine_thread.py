@@ -24,7 +24,7 @@ class EngineThread(Background):
 
     def __init__(self, parent: QObject) -> None:
         super().__init__("engine", parent)
-        self._opened: set[str] = set()
+        self._opened: set[tuple[str, str]] = set()
         self._urgent: deque[tuple[Work, Callback, Callback]] = deque()
 
     @cached_property
@@ -35,8 +35,9 @@ class EngineThread(Background):
 
     def open(self, settings: Settings) -> None:
         """On this thread: open the device and load the model."""
-        with nullcontext() if settings.device in self._opened else without_stalls():
-            self._opened.add(settings.device)
+        choice = settings.device, settings.model  # either may call for TensorFlow
+        with nullcontext() if choice in self._opened else without_stalls():
+            self._opened.add(choice)
             device = self.enlarger.device(settings)
         self.post(self.device_opened.emit, device)
 

@@ -110,8 +110,8 @@ def test_small_pictures_that_share_tiles_come_out_as_they_do_alone(enlarger, opt
         assert difference(packed.frames[0], alone) <= (alone.dtype == np.uint16)
 
 
-@pytest.mark.parametrize("options", [{"scale": 1.3}, {"scale": 2.7}, {"scale": 8}], ids=str)
-def test_no_tile_is_computed_twice_for_the_next_step(enlarger, processor, monkeypatch, options):
+@pytest.mark.parametrize("scale, size", [(1.05, (1300, 1300)), (2.7, (900, 450)), (8, (400, 150))])
+def test_no_tile_is_computed_twice_for_the_next_step(enlarger, processor, monkeypatch, scale, size):
     tiles, run = [], processor.run
 
     def counted(network, tile, *rest):
@@ -119,8 +119,8 @@ def test_no_tile_is_computed_twice_for_the_next_step(enlarger, processor, monkey
         return run(network, tile, *rest)
 
     monkeypatch.setattr(processor, "run", counted)
-    width, height = (1300, 450) if options["scale"] < 8 else (400, 150)
-    enlarger.enlarge(Picture((frame(width, height),)), Settings(model="fast", **options))
+    noise = np.random.default_rng(0).integers(0, 256, (*size[::-1], 3), np.uint8)
+    enlarger.enlarge(Picture((noise,)), Settings(scale, model="fast"))
     assert len(set(tiles)) == len(tiles) > 4
 
 

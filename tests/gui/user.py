@@ -1,6 +1,8 @@
 """Works the window as a person does: with drops, clicks and keys."""
 
+import os
 import threading
+from pathlib import Path
 
 import numpy as np
 from PIL import Image
@@ -27,7 +29,9 @@ def folder_of(path, count):
 
 
 def files_in(folder):
-    return sorted(p.relative_to(folder).as_posix() for p in folder.rglob("*") if p.is_file())
+    # Unlike `rglob`, a walk passes over a subfolder that is being removed.
+    paths = (Path(parent, name) for parent, _, names in os.walk(folder) for name in names)
+    return sorted(path.relative_to(folder).as_posix() for path in paths)
 
 
 def pixels_of(image):
