@@ -44,9 +44,9 @@ class Program:
         assert "Traceback" not in done.stderr and "WARNING" not in done.stderr
         return done.stdout
 
-    def enlarge(self, *arguments, status=0):
+    def enlarge(self, *arguments, status=0, **variables):
         """Each picture's result by its name, and the summary."""
-        lines = self("run", "--json", *arguments, status=status).splitlines()
+        lines = self("run", "--json", *arguments, status=status, **variables).splitlines()
         *results, last = map(json.loads, lines)
         return {Path(result["source"]).name: result for result in results}, last["summary"]
 

@@ -17,9 +17,11 @@ from tests.packaging.shipped import assert_enlarged, assert_folder_enlarged, pix
 from tests.pictures.samples import difference, image_of, noise, saved, smooth
 
 
-def test_both_subpixel_paths_give_the_same_folder(app, tmp_path):
+@pytest.mark.parametrize("engine", ["tensorflow", "ncnn"])
+def test_both_subpixel_paths_give_the_same_folder(app, tmp_path, engine):
     for method in ("deconv", "phase-shift"):
-        app.enlarge("in", "--device", "cpu", "--subpixel", method, "-o", method)
+        options = "--device", "cpu", "--subpixel", method, "-o", method
+        app.enlarge("in", *options, NEURAL_ENLARGE_CPU_ENGINE=engine)
         assert_folder_enlarged(tmp_path / method)
     assert difference(*(pixels(tmp_path / m / "a.png") for m in ("deconv", "phase-shift"))) == 0
 
