@@ -28,7 +28,7 @@ class WrongResult(DeviceError):
 class Engine(Protocol):
     device: Device
     ignores_tile_shape: bool  # whether a pixel's sums are rounded alike in any tile that holds it
-    packs_small_pictures: bool  # whether a call costs enough for them to share tiles
+    packs_small_pictures: bool  # whether they share tiles, or each runs as it would alone
 
     def suits(self, network: Network) -> bool:
         """False if TensorFlow on the processor would run it better."""

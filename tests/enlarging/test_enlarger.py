@@ -32,12 +32,17 @@ def faulty_enlarger(monkeypatch, fault):
     return Enlarger()
 
 
+def on_the_processor():
+    """Call it after `faulty_enlarger`, so that both use one engine and one precision."""
+    return Enlarger().enlarge(PICTURE, Settings(model="fast", device="cpu")).frames[0]
+
+
 def on_faulty_gpu(monkeypatch, fault):
     enlarger = faulty_enlarger(monkeypatch, fault)
     return [enlarger.enlarge(PICTURE, Settings(model="fast")) for _ in range(2)][-1]
 
 
-def test_out_of_memory_halves_the_tile_and_stays_on_the_device(monkeypatch, bigger):
+def test_out_of_memory_halves_the_tile_and_stays_on_the_device(monkeypatch):
     def fault(tile, result):
         if max(tile.shape) > 100:
             raise OutOfMemory("Test card ran out of memory")
@@ -45,7 +50,7 @@ def test_out_of_memory_halves_the_tile_and_stays_on_the_device(monkeypatch, bigg
 
     result = on_faulty_gpu(monkeypatch, fault)
     assert result.notes == ()
-    assert difference(result.frames[0], bigger(PICTURE.frames[0])) <= 1
+    assert difference(result.frames[0], on_the_processor()) <= 1
 
 
 @pytest.mark.parametrize("error", [OutOfMemory("no room"), WrongResult("not numbers"), None])
@@ -58,8 +63,7 @@ def test_what_a_gpu_cannot_do_is_redone_on_the_processor_and_noted(monkeypatch, 
     result = on_faulty_gpu(monkeypatch, fault)
     cause = error or "Test card gave a blank result"
     assert result.notes == (f"{cause}, so this was redone on the processor",)
-    expected = Enlarger().enlarge(PICTURE, Settings(model="fast", device="cpu"))
-    np.testing.assert_array_equal(result.frames[0], expected.frames[0])
+    np.testing.assert_array_equal(result.frames[0], on_the_processor())
 
 
 def test_a_gpu_that_hung_is_not_waited_for_again(monkeypatch):

@@ -1,14 +1,11 @@
 import numpy as np
 import pytest
 
-from neural_enlarge.engines.devices import open_engine
-
 
 @pytest.fixture(scope="session")
-def run():
+def run(processor):
     """Runs a network on the processor, on one whole tile."""
-    engine = open_engine("cpu")
-    return lambda network, tile, subpixel="deconv": engine.run(network, tile, 0.0, subpixel)
+    return lambda network, tile, subpixel="deconv": processor.run(network, tile, 0.0, subpixel)
 
 
 @pytest.fixture
