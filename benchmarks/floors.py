@@ -9,10 +9,10 @@ from pathlib import Path
 
 import numpy as np
 
-from neural_enlarge.engines.devices import open_engine
+from neural_enlarge.engines.devices.discovery import open_engine
 from neural_enlarge.engines.processor import has_bfloat16
-from neural_enlarge.enlarging.lanes import seconds_a_pixel
-from neural_enlarge.models.library import load_model
+from neural_enlarge.enlarging.scheduler import seconds_a_pixel
+from neural_enlarge.models.library.library import load_model
 from neural_enlarge.pictures.formats import choose_format
 from neural_enlarge.pictures.header import read_header
 from neural_enlarge.pictures.picture import Picture
@@ -49,7 +49,7 @@ def network_rate(model: str, scale: int, precision: str) -> float:
 
 
 def peak_rate(precision: str) -> float:
-    from neural_enlarge.engines.tensorflow_import import tf
+    from neural_enlarge.engines.tensorflow.quiet_import import tf
 
     matrix = tf.ones((3072, 3072), precision)
     image = tf.ones((1, 130, 130, 256), precision)

@@ -13,7 +13,7 @@ from unittest.mock import patch
 
 from tables import heading, row
 
-from neural_enlarge.models.library import BUNDLED_SCALES, load_model
+from neural_enlarge.models.library.library import BUNDLED_SCALES, load_model
 from neural_enlarge.settings import Settings
 from neural_enlarge.training.recipe import REDUCTIONS
 from neural_enlarge.training.scoring import score

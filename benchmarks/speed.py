@@ -20,10 +20,10 @@ import inputs
 from race import Contender, Finish, race
 from tables import heading, row
 
-from neural_enlarge.engines.probe_drivers import processor_name
+from neural_enlarge.engines.devices.drivers import processor_name
 from neural_enlarge.engines.processor import has_bfloat16, processor_engine
 from neural_enlarge.engines.tile_size import processor_tile_side
-from neural_enlarge.models.library import BUNDLED, load_model
+from neural_enlarge.models.library.library import BUNDLED, load_model
 
 # What this processor's default is set beside, and the environment that gives it.
 OTHERWISE, OTHER = (

@@ -23,7 +23,7 @@ from PySide6.QtCore import QEventLoop, QPointF, Qt, QTimer
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 
 from neural_enlarge.gui.app import Application, open_window
-from neural_enlarge.gui.results import as_files
+from neural_enlarge.gui.queue.results import as_files
 from neural_enlarge.gui.window import Window
 from neural_enlarge.locations import resource
 from neural_enlarge.settings import Settings

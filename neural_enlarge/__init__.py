@@ -9,7 +9,7 @@ from neural_enlarge.errors import EnlargeError
 
 if TYPE_CHECKING:
     from neural_enlarge.api import enlarge, enlarge_files
-    from neural_enlarge.engines.subpixel_layer import Subpixel
+    from neural_enlarge.engines.tensorflow.subpixel_layer import Subpixel
 
 __all__ = ["EnlargeError", "Subpixel", "__version__", "enlarge", "enlarge_files"]
 __version__ = "0.1.0"
@@ -17,7 +17,7 @@ __version__ = "0.1.0"
 
 def __getattr__(name: str) -> Any:
     if name == "Subpixel":
-        from neural_enlarge.engines import subpixel_layer
+        from neural_enlarge.engines.tensorflow import subpixel_layer
 
         return subpixel_layer.Subpixel
     if name in ("enlarge", "enlarge_files"):

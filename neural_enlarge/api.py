@@ -12,9 +12,9 @@ import numpy as np
 from PIL import Image
 
 from neural_enlarge.batch.events import Event, Notice, Result
-from neural_enlarge.batch.limits import check_memory, check_pixels
+from neural_enlarge.batch.planning.limits import check_memory, check_pixels
+from neural_enlarge.batch.planning.sources import folders_to_watch, scan
 from neural_enlarge.batch.run import Batch
-from neural_enlarge.batch.sources import folders_to_watch, scan
 from neural_enlarge.engines.engine import Engine
 from neural_enlarge.enlarging.enlarger import REDONE_NOTE, Enlarger
 from neural_enlarge.enlarging.passes import check_model

@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 from types import ModuleType
 
-from neural_enlarge.engines.probe_process import serve_if_child
+from neural_enlarge.engines.child_process import serve_if_child
 
 
 def keep_libraries_to_ourselves() -> None:

@@ -27,7 +27,7 @@ def on_tensorflow(monkeypatch):
 @pytest.fixture(scope="session", params=["tensorflow", "ncnn"])
 def processor(request):
     """Each engine for the processor, whichever suits this one."""
-    from neural_enlarge.engines.devices import open_engine
+    from neural_enlarge.engines.devices.discovery import open_engine
 
     with patch.dict(os.environ, NEURAL_ENLARGE_CPU_ENGINE=request.param):
         return open_engine("cpu")

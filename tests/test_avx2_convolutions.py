@@ -12,7 +12,7 @@ import numpy as np
 from neural_enlarge import Subpixel
 from neural_enlarge.comparison.layer_table import time_layer
 from neural_enlarge.engines.engine import Device
-from neural_enlarge.engines.tensorflow_import import tf
+from neural_enlarge.engines.tensorflow.quiet_import import tf
 from neural_enlarge.training import convnet, examples
 
 x = tf.ones((1, 16, 16, 64))

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from neural_enlarge.models.layers import shuffle_kernel
+from neural_enlarge.models.graph.layers import shuffle_kernel
 
 COLOURS = ("#f2b04e", "#6fc29a", "#7c9cf2", "#e98ba8")
 CELL, SIDE, SCALE = 26, 3, 2

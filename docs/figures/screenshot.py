@@ -8,8 +8,8 @@ from pathlib import Path
 from PIL import Image
 from PySide6.QtCore import QEventLoop, QPointF, Qt, QTimer
 
-from neural_enlarge.gui import theme
 from neural_enlarge.gui.app import Application, open_window
+from neural_enlarge.gui.common import theme
 from neural_enlarge.gui.window import Window
 from neural_enlarge.locations import resource
 

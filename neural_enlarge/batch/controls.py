@@ -5,7 +5,7 @@ import threading
 from collections.abc import Iterable
 from pathlib import Path
 
-from neural_enlarge.batch.sources import Source
+from neural_enlarge.batch.planning.sources import Source
 from neural_enlarge.settings import Settings
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 if TYPE_CHECKING:
-    from neural_enlarge.batch.sources import Source
+    from neural_enlarge.batch.planning.sources import Source
     from neural_enlarge.engines.engine import Device
 
 Size = tuple[int, int]

@@ -11,14 +11,14 @@ from pathlib import Path
 from queue import Empty, SimpleQueue
 
 from neural_enlarge.batch.events import Result
+from neural_enlarge.batch.ledger.publishing import Publisher
 from neural_enlarge.batch.paths import stamp_at
-from neural_enlarge.batch.plan import Planner
-from neural_enlarge.batch.publishing import Publisher
+from neural_enlarge.batch.planning.plan import Planner
+from neural_enlarge.batch.planning.task import Task
 from neural_enlarge.batch.saving import save
-from neural_enlarge.batch.task import Task
 from neural_enlarge.batch.workers import Workers
 from neural_enlarge.enlarging.sizing import LARGEST_PACKED_SIDE
-from neural_enlarge.models.library import BUNDLED
+from neural_enlarge.models.library.library import BUNDLED
 from neural_enlarge.pictures.reading import read_picture
 from neural_enlarge.pictures.writing import drop_extra_frames
 from neural_enlarge.settings import Settings

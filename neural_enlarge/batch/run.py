@@ -10,17 +10,17 @@ from typing import TYPE_CHECKING
 from neural_enlarge.batch.awake import Awake
 from neural_enlarge.batch.controls import Controls
 from neural_enlarge.batch.events import Added, Event, Notice, Result, Started, Summary
-from neural_enlarge.batch.intake import Intake
-from neural_enlarge.batch.ledger import Ledger
+from neural_enlarge.batch.ledger.ledger import Ledger
+from neural_enlarge.batch.ledger.publishing import Publisher
 from neural_enlarge.batch.meter import Meter, State
-from neural_enlarge.batch.names import InTheWay
 from neural_enlarge.batch.pipeline import Outcome, Pipeline, SourceChanged, Stopped, Unreadable
-from neural_enlarge.batch.plan import Planner, ResultsInTheWay
-from neural_enlarge.batch.publishing import Publisher
-from neural_enlarge.batch.sources import Source
-from neural_enlarge.batch.task import Task
+from neural_enlarge.batch.planning.names import InTheWay
+from neural_enlarge.batch.planning.plan import Planner, ResultsInTheWay
+from neural_enlarge.batch.planning.sources import Source
+from neural_enlarge.batch.planning.task import Task
+from neural_enlarge.batch.source_queue import Intake
 from neural_enlarge.errors import BatchError
-from neural_enlarge.models.library import BUNDLED, load_model
+from neural_enlarge.models.library.library import BUNDLED, load_model
 from neural_enlarge.settings import Settings
 
 if TYPE_CHECKING:

@@ -7,11 +7,11 @@ from collections.abc import Callable
 from pathlib import Path
 
 from neural_enlarge.batch.events import Result
-from neural_enlarge.batch.ledger import Entry
+from neural_enlarge.batch.ledger.ledger import Entry
+from neural_enlarge.batch.ledger.publishing import Publisher
 from neural_enlarge.batch.paths import Stamp
-from neural_enlarge.batch.plan import Planner
-from neural_enlarge.batch.publishing import Publisher
-from neural_enlarge.batch.task import Task, reason_for
+from neural_enlarge.batch.planning.plan import Planner
+from neural_enlarge.batch.planning.task import Task, reason_for
 from neural_enlarge.enlarging.sizing import KEPT_SIZE_NOTE
 from neural_enlarge.errors import BatchError, PictureError
 from neural_enlarge.pictures.writing import write_picture

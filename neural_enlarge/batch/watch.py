@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from neural_enlarge.batch.paths import Stamp, stamp_at
-from neural_enlarge.batch.sources import Source, scan
+from neural_enlarge.batch.planning.sources import Source, scan
 from neural_enlarge.errors import BatchError
 
 QUIET_SECONDS = 1.0  # a file is taken once it has not changed for this long

@@ -10,7 +10,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> int:
-    from neural_enlarge.engines.devices import advice, list_devices
+    from neural_enlarge.engines.devices.discovery import advice, list_devices
 
     devices = list_devices()
     if args.json:

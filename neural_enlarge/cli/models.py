@@ -4,9 +4,9 @@ import argparse
 from collections.abc import Sequence
 
 from neural_enlarge.cli.terminal import given_path, say
-from neural_enlarge.models import library
-from neural_enlarge.models.catalogue import catalogue, catalogue_entry
-from neural_enlarge.models.download import download_model, is_downloaded
+from neural_enlarge.models.library import library
+from neural_enlarge.models.library.catalogue import catalogue, catalogue_entry
+from neural_enlarge.models.library.download import download_model, is_downloaded
 from neural_enlarge.printable import printable
 
 

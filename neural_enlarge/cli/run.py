@@ -80,8 +80,8 @@ def main(args: argparse.Namespace) -> int:
         os.environ["CUDA_VISIBLE_DEVICES"] = "-1"
 
     from neural_enlarge.batch.events import Event, Started
+    from neural_enlarge.batch.planning.sources import folders_to_watch, scan
     from neural_enlarge.batch.run import Batch
-    from neural_enlarge.batch.sources import folders_to_watch, scan
     from neural_enlarge.cli.run_report import Report
 
     if os.name == "nt":

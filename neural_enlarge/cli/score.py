@@ -25,7 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> int:
-    from neural_enlarge.models.library import load_model
+    from neural_enlarge.models.library.library import load_model
     from neural_enlarge.training.scoring import Quality, score
 
     scale = args.scale

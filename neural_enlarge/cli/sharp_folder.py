@@ -13,7 +13,7 @@ def add_folder_argument(parser: argparse.ArgumentParser) -> None:
 
 
 def pictures_in(folder: Path) -> list[Path]:
-    from neural_enlarge.batch.sources import scan
+    from neural_enlarge.batch.planning.sources import scan
 
     if not folder.exists():
         raise EnlargeError(f"{folder} does not exist")

@@ -12,7 +12,7 @@ from neural_enlarge.comparison.cases import Shape
 from neural_enlarge.comparison.report import LayerRow
 from neural_enlarge.comparison.timing import race
 from neural_enlarge.engines.engine import Device, OutOfMemory
-from neural_enlarge.models.layers import shuffle_kernel
+from neural_enlarge.models.graph.layers import shuffle_kernel
 
 _FEWEST_ROUNDS = 6
 _SECONDS = 0.25
@@ -28,7 +28,7 @@ def memory_needed(shape: Shape, scale: int) -> int:
 def time_layer(device: Device, shape: Shape, scale: int) -> LayerRow:
     if device.id == "cpu":
         os.environ["CUDA_VISIBLE_DEVICES"] = "-1"  # or TensorFlow starts every card, broken or not
-    from neural_enlarge.engines.tensorflow_import import tf
+    from neural_enlarge.engines.tensorflow.quiet_import import tf
 
     try:
         with tf.device(_prepare(device)):
@@ -40,8 +40,8 @@ def time_layer(device: Device, shape: Shape, scale: int) -> LayerRow:
 @functools.cache
 def _prepare(device: Device) -> str:
     """Set the device up as for enlarging, and pay TensorFlow's one-off costs outside any row."""
-    from neural_enlarge.engines.tensorflow_engine import device_name
-    from neural_enlarge.engines.tensorflow_import import tf
+    from neural_enlarge.engines.tensorflow.engine import device_name
+    from neural_enlarge.engines.tensorflow.quiet_import import tf
 
     placement = device_name(device)
     with tf.device(placement):
@@ -50,8 +50,8 @@ def _prepare(device: Device) -> str:
 
 
 def _measure(shape: Shape, scale: int, seconds: float) -> LayerRow:
-    from neural_enlarge.engines.subpixel import deconvolution, phase_shift
-    from neural_enlarge.engines.tensorflow_import import tf
+    from neural_enlarge.engines.tensorflow.quiet_import import tf
+    from neural_enlarge.engines.tensorflow.subpixel import deconvolution, phase_shift
 
     count, height, width, depth = shape
     channels = depth // scale**2

@@ -10,9 +10,9 @@ from neural_enlarge.comparison.cases import Case, case_label, layer_cases
 from neural_enlarge.comparison.layer_table import memory_needed, time_layer
 from neural_enlarge.comparison.report import Report
 from neural_enlarge.comparison.whole_picture import time_picture
-from neural_enlarge.engines.devices import tensorflow_device
+from neural_enlarge.engines.child_process import Child, ChildCrashed
+from neural_enlarge.engines.devices.discovery import tensorflow_device
 from neural_enlarge.engines.engine import Device, OutOfMemory
-from neural_enlarge.engines.probe_process import Child, ChildCrashed
 from neural_enlarge.enlarging.enlarger import Enlarger
 from neural_enlarge.errors import DeviceError
 from neural_enlarge.locations import resource

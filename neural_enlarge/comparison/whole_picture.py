@@ -13,8 +13,8 @@ from neural_enlarge.comparison.timing import race
 from neural_enlarge.enlarging.enlarger import Enlarger
 from neural_enlarge.enlarging.passes import networks_for
 from neural_enlarge.errors import PictureError
-from neural_enlarge.models.layers import Shuffle
-from neural_enlarge.models.library import load_model
+from neural_enlarge.models.graph.layers import Shuffle
+from neural_enlarge.models.library.library import load_model
 from neural_enlarge.pictures.picture import Picture
 from neural_enlarge.settings import DEFAULT_SCALE, Settings
 

@@ -6,7 +6,7 @@ from typing import Protocol
 import numpy as np
 
 from neural_enlarge.errors import DeviceError
-from neural_enlarge.models.network import Network
+from neural_enlarge.models.graph.network import Network
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,8 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from neural_enlarge.engines.engine import WrongResult
-from neural_enlarge.engines.probe import chart
-from neural_enlarge.models.network import Network
+from neural_enlarge.engines.self_test import chart
+from neural_enlarge.models.graph.network import Network
 
 HALF_PRECISION_DB = 53  # on the chart, which is harsher than a photo; pictures must stay above 50
 

@@ -3,8 +3,8 @@
 import math
 from functools import lru_cache
 
-from neural_enlarge.models.limits import numbers_held
-from neural_enlarge.models.network import Network
+from neural_enlarge.models.graph.network import Network
+from neural_enlarge.models.importers.limits import numbers_held
 
 _SIDES = (512, 384, 256, 192, 128, 96, 64, 32)
 # Winograd convolution keeps transformed copies of its input and output.

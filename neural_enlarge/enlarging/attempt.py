@@ -9,15 +9,15 @@ import numpy as np
 
 from neural_enlarge.engines.engine import Engine, WrongResult
 from neural_enlarge.enlarging.frames import LargerFrame
-from neural_enlarge.enlarging.lanes import start_in_lane
-from neural_enlarge.enlarging.network_pass import Runner
 from neural_enlarge.enlarging.packing import run_packed
 from neural_enlarge.enlarging.passes import networks_for, pass_inputs
+from neural_enlarge.enlarging.scheduler import start_in_lane
 from neural_enlarge.enlarging.sizing import target_size
+from neural_enlarge.enlarging.stages.network_pass import Runner
 from neural_enlarge.enlarging.surfaces import Box
-from neural_enlarge.models.network import Network
-from neural_enlarge.overlapping import Pending
+from neural_enlarge.models.graph.network import Network
 from neural_enlarge.pictures.picture import has_alpha, size_of
+from neural_enlarge.prefetch import Pending
 from neural_enlarge.settings import Settings
 
 OnTile = Callable[[float], None]

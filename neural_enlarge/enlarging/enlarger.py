@@ -8,16 +8,16 @@ from itertools import islice
 
 import numpy as np
 
-from neural_enlarge.engines.devices import open_engine, open_tensorflow_on_processor
+from neural_enlarge.engines.devices.discovery import open_engine, open_tensorflow_on_processor
 from neural_enlarge.engines.engine import Device, Engine, OutOfMemory, WrongResult
 from neural_enlarge.enlarging.attempt import SMALLEST_TILE, Attempt, OnTile, Part
-from neural_enlarge.enlarging.lanes import seconds_a_pixel
 from neural_enlarge.enlarging.passes import check_model, networks_for, pass_inputs
+from neural_enlarge.enlarging.scheduler import seconds_a_pixel
 from neural_enlarge.enlarging.sizing import KEPT_SIZE_NOTE, Size
 from neural_enlarge.enlarging.surfaces import Box
 from neural_enlarge.errors import DeviceError, PictureError
-from neural_enlarge.models.library import load_model
-from neural_enlarge.models.network import Network
+from neural_enlarge.models.graph.network import Network
+from neural_enlarge.models.library.library import load_model
 from neural_enlarge.pictures.picture import Picture
 from neural_enlarge.settings import Settings
 

@@ -4,10 +4,10 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from neural_enlarge.enlarging.alpha import AlphaPass, Bled
-from neural_enlarge.enlarging.network_pass import NetworkPass, Runner
-from neural_enlarge.enlarging.resizing import Blended, Resized
 from neural_enlarge.enlarging.sizing import Size
+from neural_enlarge.enlarging.stages.alpha import AlphaPass, Bled
+from neural_enlarge.enlarging.stages.network_pass import NetworkPass, Runner
+from neural_enlarge.enlarging.stages.resizing import Blended, Resized
 from neural_enlarge.enlarging.surfaces import Box, Pixels, Surface
 from neural_enlarge.pictures.picture import has_alpha
 from neural_enlarge.settings import Settings

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from neural_enlarge.enlarging.network_pass import SHAPE_STEP, NetworkPass, Runner
 from neural_enlarge.enlarging.sizing import LARGEST_PACKED_SIDE
-from neural_enlarge.models.network import Network
-from neural_enlarge.overlapping import Pending, overlapped
+from neural_enlarge.enlarging.stages.network_pass import SHAPE_STEP, NetworkPass, Runner
+from neural_enlarge.models.graph.network import Network
+from neural_enlarge.prefetch import Pending, overlapped
 
 _SHELF_WIDTH = 1024
 _WIDTH_STEP = 256

@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING
 
 from neural_enlarge.enlarging.sizing import Size, scales_for, target_size
 from neural_enlarge.errors import SettingsError
-from neural_enlarge.models.library import load_model
+from neural_enlarge.models.library.library import load_model
 from neural_enlarge.settings import Settings
 
 if TYPE_CHECKING:
-    from neural_enlarge.models.network import Network
+    from neural_enlarge.models.graph.network import Network
 
 
 def check_model(settings: Settings) -> None:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from neural_enlarge.enlarging.sizing import Size
-from neural_enlarge.overlapping import Pending, overlapped
+from neural_enlarge.prefetch import Pending, overlapped
 
 
 class Box(NamedTuple):

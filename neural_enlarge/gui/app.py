@@ -12,10 +12,10 @@ from PySide6.QtGui import QFileOpenEvent
 from PySide6.QtWidgets import QApplication
 
 from neural_enlarge import __version__
-from neural_enlarge.gui import theme
+from neural_enlarge.gui.common import theme
+from neural_enlarge.gui.common.words import APP_NAME
 from neural_enlarge.gui.crashes import CrashReporter
 from neural_enlarge.gui.window import Window
-from neural_enlarge.gui.words import APP_NAME
 
 # Each call from Qt into Python waits this long for a busy background thread. The default is 5 ms.
 THREAD_SWITCH_SECONDS = 0.0005

@@ -5,10 +5,10 @@ from functools import partial
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from neural_enlarge.gui.background import Background
-from neural_enlarge.gui.queue_model import QueueModel
+from neural_enlarge.gui.common.background import Background
+from neural_enlarge.gui.common.words import tr
+from neural_enlarge.gui.queue.model import QueueModel
 from neural_enlarge.gui.saved_state import State, StateFile
-from neural_enlarge.gui.words import tr
 from neural_enlarge.settings import Settings
 
 INTERVAL_MS = 1000

@@ -10,20 +10,22 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QApplication
 
-from neural_enlarge.batch.ledger import clear_history
-from neural_enlarge.batch.task import reason_for
+from neural_enlarge.batch.ledger.ledger import clear_history
+from neural_enlarge.batch.planning.task import reason_for
 from neural_enlarge.errors import SettingsError
-from neural_enlarge.gui import dialogs, questions, results
 from neural_enlarge.gui.autosave import Autosave
-from neural_enlarge.gui.background import Background
-from neural_enlarge.gui.banner import Offer
+from neural_enlarge.gui.common import dialogs
+from neural_enlarge.gui.common.background import Background
+from neural_enlarge.gui.common.banner import Offer
+from neural_enlarge.gui.common.words import tr
 from neural_enlarge.gui.crashes import show_log
-from neural_enlarge.gui.devices import DeviceDialog
-from neural_enlarge.gui.model_browser import ModelBrowser
-from neural_enlarge.gui.run_bar import tally
-from neural_enlarge.gui.runner import Run
+from neural_enlarge.gui.models.browser import ModelBrowser
+from neural_enlarge.gui.queue import results
+from neural_enlarge.gui.run import questions
+from neural_enlarge.gui.run.bar import tally
+from neural_enlarge.gui.run.runner import Run
 from neural_enlarge.gui.saved_state import State
-from neural_enlarge.gui.words import tr
+from neural_enlarge.gui.settings.devices import DeviceDialog
 from neural_enlarge.pictures.file_types import PICTURE_EXTENSIONS
 from neural_enlarge.settings import Settings
 

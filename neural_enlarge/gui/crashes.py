@@ -13,9 +13,9 @@ from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtWidgets import QApplication, QMessageBox, QWidget
 
 from neural_enlarge import __version__
-from neural_enlarge.gui.results import show_in_folder
-from neural_enlarge.gui.widgets import message
-from neural_enlarge.gui.words import APP_NAME, tr
+from neural_enlarge.gui.common.widgets import message
+from neural_enlarge.gui.common.words import APP_NAME, tr
+from neural_enlarge.gui.queue.results import show_in_folder
 from neural_enlarge.locations import data_folder
 
 _log = logging.getLogger("neural_enlarge")

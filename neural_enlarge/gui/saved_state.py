@@ -11,8 +11,8 @@ from typing import Any
 from PySide6.QtCore import QLockFile, QSaveFile
 
 from neural_enlarge.batch.events import Result
-from neural_enlarge.batch.sources import Source
-from neural_enlarge.gui.queue_model import Item
+from neural_enlarge.batch.planning.sources import Source
+from neural_enlarge.gui.queue.model import Item
 from neural_enlarge.locations import data_folder
 from neural_enlarge.settings import Settings
 

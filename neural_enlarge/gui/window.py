@@ -4,25 +4,26 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDragLeaveEvent, QDropEvent
 from PySide6.QtWidgets import QLineEdit, QMainWindow, QSplitter, QStackedWidget, QTabWidget
 
-from neural_enlarge.gui import questions, theme
-from neural_enlarge.gui.actions import Actions
-from neural_enlarge.gui.background import Background
-from neural_enlarge.gui.banner import Banner
-from neural_enlarge.gui.comparison_tab import ComparisonTab
+from neural_enlarge.gui.common import theme
+from neural_enlarge.gui.common.actions import Actions
+from neural_enlarge.gui.common.background import Background
+from neural_enlarge.gui.common.banner import Banner
+from neural_enlarge.gui.common.engine_thread import EngineThread
+from neural_enlarge.gui.common.widgets import column, frame, heading, named
+from neural_enlarge.gui.common.words import APP_NAME, tr
+from neural_enlarge.gui.comparison.tab import ComparisonTab
 from neural_enlarge.gui.controller import Controller
-from neural_enlarge.gui.devices import DeviceList
-from neural_enlarge.gui.engine_thread import EngineThread
-from neural_enlarge.gui.intake import Intake, can_take
-from neural_enlarge.gui.model_library import Library
-from neural_enlarge.gui.outlook import Outlook
-from neural_enlarge.gui.preview_pane import PreviewPane, invitation
-from neural_enlarge.gui.queue_model import QueueModel
-from neural_enlarge.gui.queue_panel import QueuePanel
-from neural_enlarge.gui.run_bar import RunBar
-from neural_enlarge.gui.runner import Runner
-from neural_enlarge.gui.settings_panel import SettingsPanel
-from neural_enlarge.gui.widgets import column, frame, heading, named
-from neural_enlarge.gui.words import APP_NAME, tr
+from neural_enlarge.gui.models.library import Library
+from neural_enlarge.gui.preview.pane import PreviewPane, invitation
+from neural_enlarge.gui.queue.adding import Intake, can_take
+from neural_enlarge.gui.queue.model import QueueModel
+from neural_enlarge.gui.queue.panel import QueuePanel
+from neural_enlarge.gui.run import questions
+from neural_enlarge.gui.run.bar import RunBar
+from neural_enlarge.gui.run.plan_summary import Outlook
+from neural_enlarge.gui.run.runner import Runner
+from neural_enlarge.gui.settings.devices import DeviceList
+from neural_enlarge.gui.settings.panel import SettingsPanel
 
 
 class Window(QMainWindow):

@@ -11,8 +11,8 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
 from neural_enlarge.errors import ModelError
-from neural_enlarge.models.layers import Layer
-from neural_enlarge.models.network import Network
+from neural_enlarge.models.graph.layers import Layer
+from neural_enlarge.models.graph.network import Network
 
 METADATA_KEY = "neural_enlarge"
 FORMAT_VERSION = 1

@@ -4,7 +4,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from neural_enlarge.errors import PictureError
-from neural_enlarge.pictures import codecs, file_types
+from neural_enlarge.pictures import file_types
+from neural_enlarge.pictures.codecs import table as codecs
 from neural_enlarge.pictures.picture import Header
 
 

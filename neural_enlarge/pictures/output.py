@@ -11,10 +11,11 @@ from typing import TypeVar
 import numpy as np
 
 from neural_enlarge.errors import PictureError
-from neural_enlarge.overlapping import overlapped
-from neural_enlarge.pictures import colour, png_gamma
+from neural_enlarge.pictures.colour import conversion as colour
+from neural_enlarge.pictures.colour import png_gamma
 from neural_enlarge.pictures.formats import OutputFormat
 from neural_enlarge.pictures.picture import Picture, has_alpha
+from neural_enlarge.prefetch import overlapped
 from neural_enlarge.settings import Settings
 
 STRIP_BYTES = 250_000  # stays in the processor's cache, and ISA-L makes one block of it

@@ -9,16 +9,13 @@ import numpy as np
 from PIL import Image
 
 from neural_enlarge.errors import PictureError
-from neural_enlarge.pictures import (
-    colour,
-    compression_damage,
-    exif,
-    metadata,
-    pillow_codecs,
-    profiles,
-    upright,
-)
-from neural_enlarge.pictures.codecs import READERS, reading_errors
+from neural_enlarge.pictures import compression_damage
+from neural_enlarge.pictures.codecs import pillow_codecs
+from neural_enlarge.pictures.codecs.table import READERS, reading_errors
+from neural_enlarge.pictures.colour import conversion as colour
+from neural_enlarge.pictures.colour import profiles
+from neural_enlarge.pictures.metadata import carrying as metadata
+from neural_enlarge.pictures.metadata import exif, upright
 from neural_enlarge.pictures.picture import Picture, size_of
 from neural_enlarge.settings import Settings
 

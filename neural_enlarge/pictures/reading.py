@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from neural_enlarge.errors import PictureError
-from neural_enlarge.pictures import codecs
+from neural_enlarge.pictures.codecs import table as codecs
 from neural_enlarge.pictures.header import read_header
 from neural_enlarge.pictures.picture import Header, Picture
 

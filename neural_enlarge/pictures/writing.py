@@ -6,8 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
-from neural_enlarge.pictures import codecs, metadata, png_gamma, profiles
+from neural_enlarge.pictures.codecs import table as codecs
+from neural_enlarge.pictures.colour import png_gamma, profiles
 from neural_enlarge.pictures.formats import OutputFormat, check_fits
+from neural_enlarge.pictures.metadata import carrying as metadata
 from neural_enlarge.pictures.output import Output
 from neural_enlarge.pictures.picture import Picture, has_alpha, size_of
 from neural_enlarge.settings import Settings

@@ -6,7 +6,7 @@ from neural_enlarge.engines.processor import has_bfloat16
 
 _ON_TENSORFLOW = os.environ.setdefault("KERAS_BACKEND", "tensorflow") == "tensorflow"
 if _ON_TENSORFLOW:
-    import neural_enlarge.engines.tensorflow_import  # noqa: F401
+    import neural_enlarge.engines.tensorflow.quiet_import  # noqa: F401
 
 import keras  # noqa: E402
 from keras import ops  # noqa: E402

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from neural_enlarge.errors import ModelError
-from neural_enlarge.models import layers as L
-from neural_enlarge.models.network import Network
+from neural_enlarge.models.graph import layers as L
+from neural_enlarge.models.graph.network import Network
 from neural_enlarge.training.backend import keras, ops
 
 # Differences between neighbours are tiny. Scaled up, they suit the same learning rate as the rest.

@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 
 from neural_enlarge.errors import ModelError
-from neural_enlarge.models.library import load_model
+from neural_enlarge.models.library.library import load_model
+from neural_enlarge.models.library.store import write_whole
 from neural_enlarge.models.model_file import network_to_bytes
-from neural_enlarge.models.store import write_whole
 from neural_enlarge.training import checkpoint, examples
 from neural_enlarge.training.backend import training_precision
 from neural_enlarge.training.checkpoint import Progress

@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
+from neural_enlarge.batch.planning.sources import scan
 from neural_enlarge.batch.run import Batch
-from neural_enlarge.batch.sources import scan
 from neural_enlarge.enlarging.enlarger import Enlarger
 from neural_enlarge.settings import Settings
 

@@ -9,7 +9,7 @@ from PIL import Image
 
 from neural_enlarge.batch import awake, pipeline, saving
 from neural_enlarge.batch.events import Progress, Result, Started
-from neural_enlarge.batch.sources import scan
+from neural_enlarge.batch.planning.sources import scan
 from neural_enlarge.errors import DeviceError
 from neural_enlarge.pictures.reading import read_picture
 from tests.batch.helpers import ENLARGER, batch, files, picture, run, size_of, statuses

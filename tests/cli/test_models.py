@@ -5,7 +5,7 @@ import pytest
 from PIL import Image
 
 from neural_enlarge.cli.main import main
-from neural_enlarge.models import catalogue
+from neural_enlarge.models.library import catalogue
 from tests.models import plain_networks, random_weights
 from tests.models.local_server import serving
 from tests.models.pth_files import save

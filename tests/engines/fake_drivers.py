@@ -8,7 +8,10 @@ import os
 import sys
 import time
 
-from neural_enlarge.engines import devices, probe, probe_drivers, vulkan_worker
+from neural_enlarge.engines import self_test as probe
+from neural_enlarge.engines.devices import discovery as devices
+from neural_enlarge.engines.devices import drivers as probe_drivers
+from neural_enlarge.engines.ncnn import vulkan_worker
 
 _networks = {}
 

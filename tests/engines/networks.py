@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from neural_enlarge.models import layers as L
-from neural_enlarge.models.network import Network
+from neural_enlarge.models.graph import layers as L
+from neural_enlarge.models.graph.network import Network
 
 random = np.random.default_rng(7)
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from neural_enlarge.models import layers as L
+from neural_enlarge.models.graph import layers as L
 
 
 def run(network, tile, level=0.0):

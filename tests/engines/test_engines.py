@@ -6,12 +6,12 @@ from unittest.mock import patch
 import numpy as np
 import pytest
 
-from neural_enlarge.engines.devices import open_engine, tensorflow_device
+from neural_enlarge.engines.devices.discovery import open_engine, tensorflow_device
 from neural_enlarge.engines.engine import WrongResult
-from neural_enlarge.engines.probe import chart, prove
-from neural_enlarge.models import layers as L
-from neural_enlarge.models.library import load_model
-from neural_enlarge.models.network import Network
+from neural_enlarge.engines.self_test import chart, prove
+from neural_enlarge.models.graph import layers as L
+from neural_enlarge.models.graph.network import Network
+from neural_enlarge.models.library.library import load_model
 from tests.engines import reference
 from tests.engines.networks import NETWORKS, numbers, through_large_values
 from tests.engines.vulkan_device import vulkan_id

@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from neural_enlarge.engines import processor
-from neural_enlarge.engines.devices import open_engine
+from neural_enlarge.engines.devices.discovery import open_engine
 from neural_enlarge.errors import DeviceError
 from tests.models import pth_files, random_weights
 

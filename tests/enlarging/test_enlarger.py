@@ -6,15 +6,15 @@ import numpy as np
 import pytest
 
 from neural_enlarge import api
-from neural_enlarge.engines.devices import open_engine
+from neural_enlarge.engines.child_process import ChildHung
+from neural_enlarge.engines.devices.discovery import open_engine
 from neural_enlarge.engines.engine import Device, OutOfMemory, WrongResult
-from neural_enlarge.engines.probe_process import ChildHung
-from neural_enlarge.engines.tensorflow_engine import TensorFlowEngine
+from neural_enlarge.engines.tensorflow.engine import TensorFlowEngine
 from neural_enlarge.enlarging.enlarger import Enlarger
 from neural_enlarge.errors import PictureError
-from neural_enlarge.models import layers as L
+from neural_enlarge.models.graph import layers as L
+from neural_enlarge.models.graph.network import Network
 from neural_enlarge.models.model_file import network_to_bytes
-from neural_enlarge.models.network import Network
 from neural_enlarge.pictures.picture import Picture
 from neural_enlarge.settings import Settings
 from tests.enlarging.frames import difference, frame

@@ -8,9 +8,9 @@ from PIL import Image
 
 from neural_enlarge.enlarging.sizing import KEPT_SIZE_NOTE, scales_for, target_size
 from neural_enlarge.errors import SettingsError
-from neural_enlarge.models import layers as L
+from neural_enlarge.models.graph import layers as L
+from neural_enlarge.models.graph.network import Network
 from neural_enlarge.models.model_file import network_to_bytes
-from neural_enlarge.models.network import Network
 from neural_enlarge.pictures.picture import Picture
 from neural_enlarge.settings import Settings
 from tests.enlarging.frames import difference, frame

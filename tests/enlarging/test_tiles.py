@@ -5,11 +5,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from neural_enlarge.enlarging.network_pass import NetworkPass, Runner
+from neural_enlarge.enlarging.stages.network_pass import NetworkPass, Runner
 from neural_enlarge.enlarging.surfaces import Box, Pixels
-from neural_enlarge.models import layers as L
-from neural_enlarge.models.library import load_model
-from neural_enlarge.models.network import Network
+from neural_enlarge.models.graph import layers as L
+from neural_enlarge.models.graph.network import Network
+from neural_enlarge.models.library.library import load_model
 from neural_enlarge.pictures.picture import Picture
 from neural_enlarge.settings import Settings
 from tests.engines import reference

@@ -7,14 +7,16 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QAccessible, QFileOpenEvent
 from PySide6.QtWidgets import QAbstractButton, QApplication, QLabel, QMessageBox
 
-from neural_enlarge.gui import theme
+from neural_enlarge.gui.common import theme
 from neural_enlarge.gui.crashes import CrashReporter, log_file
 from tests.gui.user import picture
 
 # Runs the real entry point, and once the path given is queued, copies it and closes.
 PROGRAM = """
 import sys
-from neural_enlarge.gui import app, results, window
+from neural_enlarge.gui import app
+from neural_enlarge.gui.queue import results
+from neural_enlarge.gui import window
 
 def showEvent(self, event):
     print("tensorflow" in sys.modules)

@@ -8,7 +8,7 @@ from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from unittest import mock
 
-from neural_enlarge.models.catalogue import catalogue
+from neural_enlarge.models.library.catalogue import catalogue
 from tests.models.pth_files import zip_bytes
 from tests.models.random_weights import compact
 

@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 
 from neural_enlarge.errors import ModelError
-from neural_enlarge.models import layers as L
+from neural_enlarge.models.graph import layers as L
+from neural_enlarge.models.graph.network import Network
+from neural_enlarge.models.importers.reading import read_model_file
 from neural_enlarge.models.model_file import network_to_bytes, read_network
-from neural_enlarge.models.network import Network
-from neural_enlarge.models.reading import read_model_file
 
 # A file as version 1 wrote it. Every later release must read it: never edit this.
 VERSION_1 = """{"version": 1, "border": "zeros", "takes_level": true, "adds_input": true,

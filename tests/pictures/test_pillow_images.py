@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from PIL import Image, ImageCms, ImageOps
 
-from neural_enlarge.pictures import profiles
+from neural_enlarge.pictures.colour import profiles
 from neural_enlarge.pictures.pillow_images import from_pillow, to_pillow
 from neural_enlarge.pictures.reading import read_picture
 from neural_enlarge.settings import Settings

@@ -9,7 +9,7 @@ import pyvips
 from PIL import Image, ImageChops, ImageOps, ImageStat
 
 from neural_enlarge import enlarge_files
-from neural_enlarge.pictures import colour
+from neural_enlarge.pictures.colour import conversion as colour
 from neural_enlarge.pictures.formats import choose_format
 from neural_enlarge.pictures.header import read_header
 from neural_enlarge.pictures.picture import size_of

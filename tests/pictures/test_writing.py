@@ -12,7 +12,9 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from neural_enlarge.errors import PictureError
-from neural_enlarge.pictures import png_chunks, png_writer, tiff_writer
+from neural_enlarge.pictures.codecs.png import chunks as png_chunks
+from neural_enlarge.pictures.codecs.png import writer as png_writer
+from neural_enlarge.pictures.codecs.tiff import writer as tiff_writer
 from neural_enlarge.pictures.formats import FORMATS, can_copy, check_fits, choose_format
 from neural_enlarge.pictures.output import Output
 from neural_enlarge.pictures.picture import Header, Picture

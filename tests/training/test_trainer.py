@@ -6,7 +6,7 @@ import pytest
 
 from neural_enlarge.cli.main import main
 from neural_enlarge.errors import ModelError
-from neural_enlarge.models.library import load_model
+from neural_enlarge.models.library.library import load_model
 from neural_enlarge.training import examples, trainer
 from neural_enlarge.training.convnet import ConvNet, matrices_of, new_matrices
 from neural_enlarge.training.recipe import Budget, Recipe

@@ -1,0 +1,1 @@
+"""The record of what was written, and the safe writing of results."""

@@ -1,0 +1,1 @@
+"""What a batch will do, worked out before any picture is read."""

@@ -1,0 +1,147 @@
+"""From the paths that a user gives to the pictures that are meant."""
+
+import os
+import stat
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from neural_enlarge.batch.ledger.ledger import Ledger
+from neural_enlarge.batch.paths import RealPaths, is_inside
+from neural_enlarge.errors import PictureError, SettingsError
+from neural_enlarge.pictures.file_types import PICTURE_EXTENSIONS
+
+# Folders that systems fill with thumbnails and deleted files, without marking them as hidden.
+_SYSTEM_FOLDERS = {"@eaDir", "$RECYCLE.BIN", "System Volume Information", "lost+found"}
+_UNFINISHED_DOWNLOADS = (".tmp", ".part", ".partial", ".filepart", ".crdownload", ".download")
+
+
+@dataclass(frozen=True, slots=True)
+class Source:
+    """A picture to enlarge, and how it was given, which decides where its result goes."""
+
+    path: Path
+    root: Path | None = None  # the folder that it was found in; None if it was given by itself
+    nested: bool = False  # other folders were given too, so its root's name is kept in the output
+    pasted: bool = False  # the file is the app's own copy, so nothing is saved beside it
+
+    def to_data(self) -> dict[str, Any]:
+        """Plain data for `json`, which stays right in another working directory."""
+        root = self.root and str(self.root.absolute())
+        path = str(self.path.absolute())
+        return {"path": path, "root": root, "nested": self.nested, "pasted": self.pasted}
+
+    @classmethod
+    def from_data(cls, data: dict[str, Any]) -> "Source":
+        root = Path(data["root"]) if data.get("root") else None
+        return cls(Path(data["path"]), root, bool(data.get("nested")), bool(data.get("pasted")))
+
+
+def scan(
+    paths: Iterable[str | os.PathLike[str]],
+    output: Path | None = None,
+    nested: bool = False,
+    on_passed_over: Callable[[str], object] = lambda message: None,
+) -> Iterator[Source]:
+    """The pictures in these files and folders, each once, in a repeatable order.
+
+    Left out are hidden files, files that are no pictures, the `output` folder, and our own results
+    of what is given. A path that is missing or unreadable is kept, to fail by name in the batch.
+    Pass `nested` when other folders are queued already. `on_passed_over` hears of each file that
+    is left out though it was given by name.
+    """
+    real = RealPaths()
+    given = [(path, os.path.isdir(path)) for path in map(Path, paths)]
+    folders = {real.folder(path) for path, is_folder in given if is_folder}
+    files = {real.file(path) for path, is_folder in given if not is_folder}
+    nested = nested or len(folders) > 1
+    left_out = {real.folder(output)} if output else set()
+    seen: set[str] = set()
+
+    with closing(Ledger()) as ledger:
+
+        def is_new_picture(path: Path, is_named: bool = False) -> bool:
+            if (key := real.file(path)) in seen:
+                return False
+            seen.add(key)
+            if (result := ledger.result_at(key)) and (
+                result.source in files or any(is_inside(result.source, root) for root in folders)
+            ):
+                reason = "it is an earlier result; to enlarge it again, give it by itself"
+            elif path.name.startswith("._") or not _may_be_picture(path):
+                reason = "it is not a picture"
+            else:
+                return True
+            if is_named:
+                on_passed_over(f"{path}: passed over, {reason}")
+            return False
+
+        for path, is_folder in given:
+            if is_folder:
+                found = filter(is_new_picture, _walk(path, left_out))
+                yield from (Source(file, path, nested) for file in found)
+            elif is_new_picture(path, is_named=True):
+                yield Source(path)
+
+
+def folders_to_watch(paths: Iterable[Path]) -> list[Path]:
+    if folders := [path for path in paths if os.path.isdir(path)]:
+        return folders
+    raise SettingsError("watch needs a folder that exists")
+
+
+def _walk(root: Path, left_out: set[str]) -> Iterator[Path]:
+    """Each folder once. Linked ones come last, so that a picture is found under its own name."""
+    real_root = os.path.realpath(root)
+    visited = left_out - {real_root}
+    folders = deque([(root, real_root)])
+    while folders:
+        folder, real_folder = folders.pop()
+        if real_folder in visited:
+            continue
+        visited.add(real_folder)
+        try:
+            with os.scandir(folder) as listing:
+                entries = [entry for entry in listing if not _is_hidden(entry)]
+        except OSError:
+            yield folder
+            continue
+        subfolders = []
+        for entry in sorted(entries, key=lambda entry: (entry.name.casefold(), entry.name)):
+            path = folder / entry.name
+            if not os.path.isdir(path):
+                if not entry.name.lower().endswith(_UNFINISHED_DOWNLOADS):
+                    yield path
+            elif not is_inside(real_root, target := os.path.realpath(path)):
+                if entry.is_symlink():
+                    folders.appendleft((path, target))
+                else:
+                    subfolders.append((path, target))
+        folders.extend(reversed(subfolders))
+
+
+def _is_hidden(entry: os.DirEntry[str]) -> bool:
+    if entry.name.startswith(".") or entry.name in _SYSTEM_FOLDERS:
+        return True
+    if os.name != "nt":
+        return False
+    attributes = getattr(entry.stat(follow_symlinks=False), "st_file_attributes", 0)
+    return bool(attributes & stat.FILE_ATTRIBUTE_HIDDEN)
+
+
+def _may_be_picture(path: Path) -> bool:
+    """A picture's extension is trusted for now, which keeps the scan quick. Others are opened."""
+    if path.suffix.lower() in PICTURE_EXTENSIONS:
+        return True
+    from neural_enlarge.pictures.header import read_header
+
+    try:
+        mode = path.stat().st_mode
+        return stat.S_ISDIR(mode) or (stat.S_ISREG(mode) and read_header(path) is not None)
+    except OSError:
+        return not os.path.islink(path)
+    except PictureError:
+        return True

@@ -1,0 +1,1 @@
+"""The ncnn backend: the processor and Vulkan."""

@@ -1,0 +1,1 @@
+"""The TensorFlow backend: the processor and CUDA."""

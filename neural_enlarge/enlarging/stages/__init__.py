@@ -1,0 +1,1 @@
+"""The steps that a frame goes through."""

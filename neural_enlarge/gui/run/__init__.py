@@ -1,0 +1,1 @@
+"""Starting a batch and showing its progress."""

@@ -1,0 +1,1 @@
+"""A network as plain data: its layers and its geometry."""

@@ -1,0 +1,1 @@
+"""One module for each architecture that a checkpoint may hold."""

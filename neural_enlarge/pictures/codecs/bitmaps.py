@@ -1,0 +1,114 @@
+"""The plain formats: reading BMP, TGA and DDS, and writing BMP and TGA."""
+
+import io
+import struct
+from dataclasses import replace
+from typing import BinaryIO
+
+import numpy as np
+from PIL import ImageFile
+
+from neural_enlarge.pictures import compression_damage
+from neural_enlarge.pictures.codecs import pillow_codecs
+from neural_enlarge.pictures.colour import conversion as colour
+from neural_enlarge.pictures.metadata import upright
+from neural_enlarge.pictures.output import Output
+from neural_enlarge.pictures.picture import INCH, Density, Header, Picture, has_alpha, size_of
+
+TGA_SIGNATURE = b"TRUEVISION-XFILE.\0"
+
+_BLUE_FIRST = {1: [0], 2: [0, 1], 3: [2, 1, 0], 4: [2, 1, 0, 3]}
+_DDS_CUBE_OR_VOLUME = 0x200 | 0x200000
+
+
+def read_header(file: BinaryIO) -> Header:
+    image = _opened(file)
+    channels = 4 if image.mode in ("P", "PA") else len(image.getbands())
+    if image.mode == "P" and not image.has_transparency_data:
+        channels = 3
+    return Header(str(image.format).lower(), (image.size,), channels, 8, not _is_lossy(image))
+
+
+def read(file: BinaryIO) -> Picture:
+    file = io.BytesIO(file.read())  # Pillow looks for a footer before the start of a tiny TGA
+    start = file.read(148).ljust(148, b"\0")
+    image = _opened(file)
+    damage = compression_damage.LOSSY if _is_lossy(image) else 0.0
+    pixels, metadata = pillow_codecs.to_array(image), pillow_codecs.metadata_of(image.info)
+    notes = []
+    if has_alpha(pixels) and image.format != "DDS":
+        pixels = _with_true_alpha(pixels, start if image.format == "TGA" else None)
+    if image.format == "BMP" and start[14] == 124 and start[70:74] == b"DEBM":
+        offset, size = struct.unpack_from("<II", start, 126)
+        file.seek(14 + offset)
+        metadata = replace(metadata, icc=file.read(min(size, 1 << 24)))
+    if image.format == "DDS":
+        is_array = start[84:88] == b"DX10" and int.from_bytes(start[140:144], "little") > 1
+        if is_array or int.from_bytes(start[112:116], "little") & _DDS_CUBE_OR_VOLUME:
+            notes.append("only the first face or layer of the texture was kept")
+        if int.from_bytes(start[28:32], "little") > 1:
+            notes.append("the mipmaps were dropped")
+    return upright.finished(Picture((pixels,), damage, tuple(notes), metadata))
+
+
+def write_bmp(output: Output, file: BinaryIO) -> None:
+    """Alpha needs the version 4 header; viewers ignore it under the one that Pillow writes."""
+    frame = output.picture.frames[0]
+    width, height = size_of(frame)
+    channels = 4 if has_alpha(frame) else frame.shape[2]
+    extra = b""
+    if channels == 4:
+        extra = struct.pack("<4I4s48x", 0xFF0000, 0xFF00, 0xFF, 0xFF000000, b"BGRs")
+    palette = b"".join(bytes([v, v, v, 0]) for v in range(256)) if channels == 1 else b""
+    density = output.picture.metadata.density or Density(0, 0)
+    per_metre = (round(value / INCH) for value in density[:2])
+    start, padding = 54 + len(extra) + len(palette), -width * channels % 4
+    size = (width * channels + padding) * height
+    layout = (40 + len(extra), width, height, 1, 8 * channels, 3 if extra else 0, size, *per_metre)
+    file.write(struct.pack("<2sI4xIIiiHHIIii8x", b"BM", start + size, start, *layout))
+    file.write(extra + palette)
+    for strip in output.strips(frame[::-1]):
+        pixels = colour.as_rgb(strip) if channels == 4 else strip
+        rows = pixels.take(_BLUE_FIRST[channels], axis=2).reshape(len(strip), -1)
+        file.write(np.pad(rows, ((0, 0), (0, padding))).data)
+
+
+def write_tga(output: Output, file: BinaryIO) -> None:
+    """Uncompressed and bottom row first, which is what every game engine reads."""
+    frame = output.picture.frames[0]
+    channels = frame.shape[2]
+    kind, alpha_bits = 3 if channels < 3 else 2, 8 * has_alpha(frame)
+    file.write(struct.pack("<xxB9xHHBB", kind, *size_of(frame), 8 * channels, alpha_bits))
+    for strip in output.strips(frame[::-1]):
+        file.write(strip.take(_BLUE_FIRST[channels], axis=2).data)
+    file.write(bytes(8) + TGA_SIGNATURE)
+
+
+def _with_true_alpha(pixels: np.ndarray, tga_header: bytes | None) -> np.ndarray:
+    """Many writers fill the spare bits of a pixel with zeros and mean nothing by it."""
+    colours, alpha = pixels[..., :-1], pixels[..., -1:]
+    if tga_header:
+        has_palette, kind, palette_bits, bits, flags = struct.unpack_from("<xBB4xB8xBB", tga_header)
+        is_declared = flags & 15
+        if kind & 7 != 3 and (palette_bits if has_palette else bits) == 16:
+            # Pillow takes a set top bit for clear, but editors write it for opaque.
+            is_used = is_declared and alpha.min() != alpha.max()
+            return np.dstack([colours, ~alpha]) if is_used else colours
+        if is_declared:
+            return pixels
+    return pixels if alpha.any() else colours
+
+
+def _opened(file: BinaryIO) -> ImageFile.ImageFile:
+    from PIL.BmpImagePlugin import BmpImageFile
+    from PIL.DdsImagePlugin import DdsImageFile
+    from PIL.TgaImagePlugin import TgaImageFile
+
+    file.seek(0)
+    decoder = {b"BM": BmpImageFile, b"DD": DdsImageFile}.get(file.read(2), TgaImageFile)
+    file.seek(0)
+    return decoder(file)
+
+
+def _is_lossy(image: ImageFile.ImageFile) -> bool:
+    return any(tile.codec_name == "bcn" for tile in image.tile)

@@ -1,0 +1,1 @@
+"""EXIF, XMP and IPTC: reading, correcting and carrying them over."""
