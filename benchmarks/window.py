@@ -112,7 +112,7 @@ def measure_batches(window: Window, icons: list[Path], photos: list[Path]) -> No
     queue, clear = window.queue, window.commands["clear_queue"].trigger
 
     def is_planned() -> bool:
-        return len(queue.items) == len(icons) and f"{len(icons):,}" in window.outlook.totals.text()
+        return len(queue.items) == len(icons) and f"{len(icons):,}" in window.summary.totals.text()
 
     wait = longest_wait(drop(window, icons), is_planned)
     report(f"Longest wait, dropping {len(icons):,} files", wait, 0.1)

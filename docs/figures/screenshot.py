@@ -45,7 +45,7 @@ def pose(window: Window, folder: Path) -> None:
     window.resize(1280, 720)
     wait(lambda: "Device: " in window.run_bar.device.accessibleName())
     window.panel.sizing.quick.buttons[4].click()
-    window.intake.add_paths([folder])
+    window.adder.add_paths([folder])
     wait(lambda: viewer.scene.sides[1].patch)
     viewer.scene.split = 0.763  # down the middle of the lighthouse
     viewer.zoom_to(1)

@@ -14,6 +14,7 @@ from PySide6.QtWidgets import QApplication
 from neural_enlarge import __version__
 from neural_enlarge.gui.common import theme
 from neural_enlarge.gui.common.words import APP_NAME
+from neural_enlarge.gui.controller import Controller
 from neural_enlarge.gui.crashes import CrashReporter
 from neural_enlarge.gui.window import Window
 
@@ -46,11 +47,12 @@ class Application(QApplication):
 def open_window(app: Application, paths: Sequence[Path]) -> Window:
     sys.setswitchinterval(THREAD_SWITCH_SECONDS)
     window = Window()
+    controller = Controller(window)
     CrashReporter(window).install()
-    app.file_opened.connect(lambda path: window.intake.add_paths([path]))
+    app.file_opened.connect(lambda path: window.adder.add_paths([path]))
     if paths:
         # The saved settings say which folder holds results, and so is not to be searched.
-        window.controller.autosave.restored.connect(lambda: window.intake.add_paths(paths))
+        controller.autosave.restored.connect(lambda: window.adder.add_paths(paths))
     window.show()
     return window
 

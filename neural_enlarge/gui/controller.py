@@ -26,12 +26,12 @@ from neural_enlarge.gui.run.bar import tally
 from neural_enlarge.gui.run.runner import Run
 from neural_enlarge.gui.saved_state import State
 from neural_enlarge.gui.settings.devices import DeviceDialog
+from neural_enlarge.gui.window import Window
 from neural_enlarge.pictures.file_types import PICTURE_EXTENSIONS
 from neural_enlarge.settings import Settings
 
 if TYPE_CHECKING:
     from neural_enlarge.engines.engine import Device
-    from neural_enlarge.gui.window import Window
 
 
 class Controller(QObject):
@@ -47,15 +47,15 @@ class Controller(QObject):
         self.autosave.restore()
 
     def _connect_commands(self, w: Window) -> None:
-        pictures = tr("Add Pictures"), tr("Pictures"), PICTURE_EXTENSIONS, w.intake.add_paths
+        pictures = tr("Add Pictures"), tr("Pictures"), PICTURE_EXTENSIONS, w.adder.add_paths
         w.commands.handle(
             open=partial(dialogs.choose_files, w, *pictures),
             open_folder=partial(
-                dialogs.choose_folder, w, tr("Add Folder"), lambda path: w.intake.add_paths([path])
+                dialogs.choose_folder, w, tr("Add Folder"), lambda path: w.adder.add_paths([path])
             ),
             watch=partial(dialogs.choose_folder, w, tr("Watch a Folder"), self.watch),
-            sample=w.intake.add_sample,
-            paste=lambda: w.intake.add_data(QApplication.clipboard().mimeData()),
+            sample=w.adder.add_sample,
+            paste=lambda: w.adder.add_data(QApplication.clipboard().mimeData()),
             quit=w.close,
             start=self._start_or_pause,
             stop=w.runner.stop,
@@ -68,17 +68,18 @@ class Controller(QObject):
         )
 
     def _connect_parts(self, w: Window) -> None:
-        for part in (w.intake, w.library, w.runner, w.queue_panel, self.autosave):
+        for part in (w.adder, w.library, w.runner, w.queue_panel, self.autosave):
             part.failed.connect(w.banner.warn)
         self.autosave.restored.connect(self._restore)
-        w.intake.arrived.connect(self._show_arrival)
-        w.intake.model_given.connect(w.library.add)
+        w.closing.connect(self.autosave.finish)
+        w.adder.arrived.connect(self._show_arrival)
+        w.adder.model_given.connect(w.library.add)
         w.queue.edited.connect(self._queue_edited)
         w.queue.dataChanged.connect(lambda: w.pane.describe(w.queue_panel.view.current))
         w.queue_panel.shown_changed.connect(self._show_current)
         w.queue_panel.view.space_held.connect(w.pane.viewer.hold_original)
         w.queue_panel.run_requested.connect(self._start)
-        w.pane.preview.failed.connect(w.outlook.show_failure)
+        w.pane.preview.failed.connect(w.summary.show_failure)
         w.panel.changed.connect(self._settings_edited)
         w.panel.model.browse_requested.connect(self._browse_models)
         w.run_bar.subpixel.chosen.connect(self._settings_edited)
@@ -103,7 +104,7 @@ class Controller(QObject):
             self._start()
             self._window.runner.watch(folder)
 
-        self._window.intake.add_paths([folder], begin)
+        self._window.adder.add_paths([folder], begin)
 
     def _restore(self, state: State) -> None:
         w = self._window
@@ -136,10 +137,10 @@ class Controller(QObject):
             self.settings = w.panel.value(w.run_bar.subpixel.value)
         except SettingsError as error:
             self._are_settings_valid = False
-            w.outlook.show_invalid(str(error))
+            w.summary.show_invalid(str(error))
         else:
             self._are_settings_valid = True
-            w.intake.output = self.settings.output
+            w.adder.output = self.settings.output
             w.pane.preview.set_settings(self.settings)
             self._look_ahead()
             if self.settings.device != before.device:
@@ -160,7 +161,7 @@ class Controller(QObject):
         statuses = ["waiting"] if w.queue.counts["waiting"] else ["done", "skipped"]
         items = [] if w.runner.run else w.queue.with_status(*statuses)
         if self._are_settings_valid:
-            w.outlook.set_job(self.settings, [item.source for item in items])
+            w.summary.set_job(self.settings, [item.source for item in items])
 
     def _show_arrival(self, path: Path) -> None:
         self._window.tabs.setCurrentIndex(0)
@@ -171,7 +172,7 @@ class Controller(QObject):
         item = w.queue_panel.view.current
         w.pane.preview.show(item.path if item else None)
         w.pane.describe(item)
-        w.outlook.set_current(item.source if item else None)
+        w.summary.set_current(item.source if item else None)
 
     def _enable(self) -> None:
         w, run = self._window, self._window.runner.run

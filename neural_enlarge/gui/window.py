@@ -1,6 +1,6 @@
 """The main window: lays out the panels, and takes drops and the request to close."""
 
-from PySide6.QtCore import QSize, Qt
+from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDragLeaveEvent, QDropEvent
 from PySide6.QtWidgets import QLineEdit, QMainWindow, QSplitter, QStackedWidget, QTabWidget
 
@@ -12,21 +12,22 @@ from neural_enlarge.gui.common.engine_thread import EngineThread
 from neural_enlarge.gui.common.widgets import column, frame, heading, named
 from neural_enlarge.gui.common.words import APP_NAME, tr
 from neural_enlarge.gui.comparison.tab import ComparisonTab
-from neural_enlarge.gui.controller import Controller
 from neural_enlarge.gui.models.library import Library
 from neural_enlarge.gui.preview.pane import PreviewPane, invitation
-from neural_enlarge.gui.queue.adding import Intake, can_take
+from neural_enlarge.gui.queue.adding import PictureAdder, can_take
 from neural_enlarge.gui.queue.model import QueueModel
 from neural_enlarge.gui.queue.panel import QueuePanel
 from neural_enlarge.gui.run import questions
 from neural_enlarge.gui.run.bar import RunBar
-from neural_enlarge.gui.run.plan_summary import Outlook
-from neural_enlarge.gui.run.runner import Runner
+from neural_enlarge.gui.run.plan_summary import PlanSummary
+from neural_enlarge.gui.run.runner import QueueRunner
 from neural_enlarge.gui.settings.devices import DeviceList
 from neural_enlarge.gui.settings.panel import SettingsPanel
 
 
 class Window(QMainWindow):
+    closing = Signal()
+
     def __init__(self) -> None:
         super().__init__()
         self.setWindowTitle(APP_NAME)
@@ -34,16 +35,15 @@ class Window(QMainWindow):
         self.commands = Actions(self)
         self.engine, self.queue = EngineThread(self), QueueModel(self)
         self.library, self.devices = Library(self), DeviceList(self)
-        self.intake, self.runner = Intake(self.queue), Runner(self.queue, self.engine)
+        self.adder, self.runner = PictureAdder(self.queue), QueueRunner(self.queue, self.engine)
         self.banner = Banner()
         self.queue_panel = QueuePanel(self.queue, self.commands)
         self.pane = PreviewPane(self.engine, self.library, self.commands)
         self.panel = SettingsPanel(self.library, self.devices)
-        self.outlook = Outlook(self.engine)
+        self.summary = PlanSummary(self.engine)
         self.run_bar = RunBar(self.commands)
         self.comparison = ComparisonTab(self.engine)
         self._lay_out()
-        self.controller = Controller(self)
         self.queue.edited.connect(self._show_queue_or_invitation)
         self._show_queue_or_invitation()
         self.setAcceptDrops(True)
@@ -55,9 +55,9 @@ class Window(QMainWindow):
         self._middle = QStackedWidget()
         self._middle.addWidget(invitation(self.commands))
         self._middle.addWidget(self.pane)
-        outlook = column(self.outlook, margin=14)
-        outlook.setContentsMargins(14, 4, 14, 12)
-        right = frame(column(self.panel, outlook, spacing=0))
+        summary = column(self.summary, margin=14)
+        summary.setContentsMargins(14, 4, 14, 12)
+        right = frame(column(self.panel, summary, spacing=0))
         right.setMinimumWidth(19 * self.fontMetrics().height())
         splitter = QSplitter(childrenCollapsible=False, handleWidth=1)
         for part in (self.queue_panel, self._middle, right):
@@ -99,7 +99,7 @@ class Window(QMainWindow):
         self._drop_cover.hide()
         event.setDropAction(Qt.DropAction.CopyAction)
         event.accept()
-        self.intake.add_data(event.mimeData())
+        self.adder.add_data(event.mimeData())
 
     def closeEvent(self, event: QCloseEvent) -> None:
         if self.runner.run and not self._may_close:
@@ -107,7 +107,7 @@ class Window(QMainWindow):
             questions.about_closing(self, self.close_without_asking)
             return
         self.runner.abandon()
-        self.controller.autosave.finish()
+        self.closing.emit()
         for background in self.findChildren(Background):
             background.close()
 

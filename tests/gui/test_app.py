@@ -20,9 +20,9 @@ from neural_enlarge.gui import window
 
 def showEvent(self, event):
     print("tensorflow" in sys.modules)
-    self.intake.arrived.connect(lambda path: print(path.name))
-    self.intake.arrived.connect(lambda path: results.copy([path], self.engine))
-    self.intake.arrived.connect(self.close)
+    self.adder.arrived.connect(lambda path: print(path.name))
+    self.adder.arrived.connect(lambda path: results.copy([path], self.engine))
+    self.adder.arrived.connect(self.close)
 
 window.Window.showEvent = showEvent
 sys.exit(app.main())

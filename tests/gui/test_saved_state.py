@@ -25,7 +25,7 @@ def test_queue_and_settings_come_back_but_not_overwrite_or_phase_shift(launch, t
 
     user = launch()
     assert [(item.source, item.output, item.description) for item in user.queue.items] == before
-    assert user.window.controller.settings == settings
+    assert user.settings == settings
     assert user.window.runner.run is None
 
 
@@ -77,4 +77,4 @@ def test_the_first_format_still_opens(launch, saved):
         '{"source": {"path": "/gone/a.png"}, "result": null, "again": false}\n'
     )
     user = launch()
-    assert user.window.controller.settings.scale == 3 and user.statuses == {"a.png": "waiting"}
+    assert user.settings.scale == 3 and user.statuses == {"a.png": "waiting"}

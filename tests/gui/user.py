@@ -10,6 +10,7 @@ from PySide6.QtCore import QEvent, QMimeData, QPoint, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent, QImage
 from PySide6.QtWidgets import QAbstractButton, QApplication, QDialog, QFileDialog, QLineEdit
 
+from neural_enlarge.gui.controller import Controller
 from neural_enlarge.gui.window import Window
 
 PATIENCE_MS = 90_000
@@ -45,8 +46,9 @@ def pixels_of(image):
 class User:
     def __init__(self, qtbot):
         self.qtbot, self.window, self._gate = qtbot, Window(), threading.Event()
+        self.controller = Controller(self.window)
         self.queue, self.viewer = self.window.queue, self.window.pane.viewer
-        with qtbot.waitSignal(self.window.controller.autosave.restored, timeout=PATIENCE_MS):
+        with qtbot.waitSignal(self.controller.autosave.restored, timeout=PATIENCE_MS):
             self.window.show()
         self.window.activateWindow()
 
@@ -149,6 +151,10 @@ class User:
 
     def told(self, text):
         self.wait(lambda: self.window.banner.isVisible() and text in self.window.banner.text.text())
+
+    @property
+    def settings(self):
+        return self.controller.settings
 
     @property
     def statuses(self):

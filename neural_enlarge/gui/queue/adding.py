@@ -33,7 +33,7 @@ def can_take(data: QMimeData) -> bool:
     return data.hasUrls() or data.hasImage() or any(map(data.hasFormat, ENCODED))
 
 
-class Intake(QObject):
+class PictureAdder(QObject):
     arrived = Signal(object)  # the path of the first picture of a lot
     model_given = Signal(object)  # the path of a model file, or of a folder of them
     failed = Signal(str)
@@ -42,7 +42,7 @@ class Intake(QObject):
         super().__init__(queue)
         self.output: Path | None = None  # not searched for pictures
         self._queue = queue
-        self._background = Background("intake", self)
+        self._background = Background("adding", self)
         queue.removed.connect(self._delete_pasted)
 
     def add_paths(self, paths: Iterable[Path], then: Callable[[], object] | None = None) -> None:

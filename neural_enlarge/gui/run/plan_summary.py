@@ -32,7 +32,7 @@ class _Forecast:
     warning: str | None
 
 
-class Outlook(QFrame):
+class PlanSummary(QFrame):
     def __init__(self, engine: EngineThread) -> None:
         super().__init__()
         self.setObjectName("card")
@@ -45,7 +45,7 @@ class Outlook(QFrame):
         self.setLayout(column(*self._lines, margin=12, spacing=4))
         self._engine = engine
         # Two threads, so that one picture's answer never waits for a long queue's.
-        self._for_one, self._for_all = Background("outlook", self), Background("plan", self)
+        self._for_one, self._for_all = Background("plan one", self), Background("plan", self)
         self._settings = Settings()
         self._current: Source | None = None
         self._waiting: list[Source] = []

@@ -9,12 +9,12 @@ from PySide6.QtWidgets import QWidget
 from neural_enlarge.gui.common import words
 from neural_enlarge.gui.common.dialogs import ask
 from neural_enlarge.gui.common.words import plural, tr
-from neural_enlarge.gui.run.runner import Run, Runner
+from neural_enlarge.gui.run.runner import QueueRunner, Run
 
 FAILURES_LISTED = 3
 
 
-def about_results_in_the_way(parent: QWidget, runner: Runner, outputs: list[Path]) -> None:
+def about_results_in_the_way(parent: QWidget, runner: QueueRunner, outputs: list[Path]) -> None:
     question = plural(
         "{count} picture was already enlarged with other settings.",
         "{count} pictures were already enlarged with other settings.",
@@ -28,7 +28,7 @@ def about_results_in_the_way(parent: QWidget, runner: Runner, outputs: list[Path
     ask(parent, question, detail, answers, runner.stop, default_to_first=True)
 
 
-def about_a_slow_model(parent: QWidget, runner: Runner, seconds: float) -> None:
+def about_a_slow_model(parent: QWidget, runner: QueueRunner, seconds: float) -> None:
     question = tr("With this model it will take about {}.").format(words.rough_duration(seconds))
     detail = tr("Standard and Fast are far quicker. You can pause or stop at any time.")
     ask(parent, question, detail, {tr("Continue"): runner.resume}, runner.stop, True)

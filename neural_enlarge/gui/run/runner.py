@@ -49,7 +49,7 @@ class Run:
     last_output: Path | None = None
 
 
-class Runner(QObject):
+class QueueRunner(QObject):
     state_changed = Signal()
     progressed = Signal(object, object, int)  # a Progress, the Run, and how many wait
     noticed = Signal(str)

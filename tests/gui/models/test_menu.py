@@ -34,7 +34,7 @@ def test_one_click_downloads_a_model_and_uses_it(launch, offer):
         menu = user.window.panel.model.choice
         assert menu.itemText(menu.findData(entry.name)).endswith(" MB download")
         user.pick(menu, entry.name)
-        user.wait(lambda: user.window.controller.settings.model == entry.name)
+        user.wait(lambda: user.settings.model == entry.name)
     assert menu.currentText() == entry.menu
 
 
@@ -62,19 +62,19 @@ def test_a_download_shows_progress_and_can_be_cancelled(launch, offer):
 def test_a_dropped_model_is_used_until_it_is_removed_in_the_browser(user, tmp_path):
     save(tmp_path / "mine.pth", compact())
     user.drop(tmp_path / "mine.pth")
-    user.wait(lambda: user.window.controller.settings.model == "mine")
+    user.wait(lambda: user.settings.model == "mine")
 
     user.pick(user.window.panel.model.choice, BROWSE)
     browser = user.dialog(ModelBrowser)
     assert browser.table.topLevelItemCount() == 3 + len(catalogue.catalogue())
     browser.table.setCurrentItem(browser.table.topLevelItem(2))
     user.click("Remove", browser)
-    user.wait(lambda: user.window.controller.settings.model == "standard")
+    user.wait(lambda: user.settings.model == "standard")
     assert (tmp_path / "mine.pth").exists()
 
     browser.table.setCurrentItem(browser.table.topLevelItem(1))
     user.click("Use this model", browser)
-    assert user.window.controller.settings.model == "fast"
+    assert user.settings.model == "fast"
 
 
 def test_a_dropped_folder_of_models_is_listed_and_a_damaged_model_is_named(user, tmp_path):
@@ -94,6 +94,6 @@ def test_noise_removal_is_offered_only_for_models_that_take_it(user, tmp_path):
     user.click(user.window.panel.auto_denoise)
     for name, is_offered in (("foreign.pth", False), ("trained.safetensors", True)):
         user.drop(tmp_path / name)
-        user.wait(lambda name=name: name.startswith(user.window.controller.settings.model))
+        user.wait(lambda name=name: name.startswith(user.settings.model))
         user.wait(lambda wanted=is_offered: user.window.panel.auto_denoise.isVisible() == wanted)
-        assert user.window.controller.settings.denoise == (0.5 if is_offered else "auto")
+        assert user.settings.denoise == (0.5 if is_offered else "auto")

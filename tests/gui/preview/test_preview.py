@@ -168,7 +168,7 @@ def test_a_format_without_alpha_is_previewed_as_it_is_saved(user, tmp_path, chan
 def test_a_slow_preview_gives_way_to_a_batch_until_it_pauses(user, tmp_path, monkeypatch):
     monkeypatch.setattr(preview, "PATIENCE_SECONDS", 0)
     user.drop(folder_of(tmp_path / "in", 1), rows=1)
-    user.window.controller.watch(tmp_path / "in")
+    user.controller.watch(tmp_path / "in")
     user.wait(lambda: user.queue.counts["done"])
     user.click("3×")
     user.wait(lambda: "pause or zoom in" in user.viewer.scene.sides[1].caption)

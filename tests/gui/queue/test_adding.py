@@ -16,7 +16,7 @@ def test_a_drop_lands_wherever_it_falls_and_each_file_is_queued_once(user, tmp_p
     targets = w.tabs.tabBar(), w.pane.viewer, w.queue_panel.view, w.panel.sizing.scale, w.run_bar
     for rows, target in enumerate(targets, 1):
         user.drop(folder_of(tmp_path, rows), rows=rows, on=target)
-    assert w.controller.settings.scale == 6
+    assert user.settings.scale == 6
 
 
 def test_pasted_pixels_are_enlarged_into_the_pictures_folder(user, tmp_path, pictures_folder):

@@ -86,7 +86,7 @@ def test_removing_the_picture_in_the_network_gives_it_up(user, tmp_path):
 
 
 def test_rows_cleared_during_a_watch_stay_out(user, tmp_path):
-    user.window.controller.watch(folder_of(tmp_path / "in", 3))
+    user.controller.watch(folder_of(tmp_path / "in", 3))
     user.wait(lambda: user.queue.counts["done"] == 3)
     user.command("clear_finished")
     picture(tmp_path / "in" / "new.png")
@@ -181,7 +181,7 @@ def test_results_from_other_settings_are_asked_about_once(user, tmp_path):
 def test_a_late_picture_with_a_result_in_the_way_is_asked_about_too(user, tmp_path):
     late = picture(tmp_path / "late.png")
     list(enlarge_files([late], model="fast"))
-    user.window.controller.watch(folder_of(tmp_path / "in", 1))
+    user.controller.watch(folder_of(tmp_path / "in", 1))
     user.wait(lambda: user.queue.counts["done"])
     user.drop(late, rows=2)
     user.answer("Keep both")
@@ -217,7 +217,7 @@ def test_a_slow_model_waits_until_its_time_is_accepted(user, tmp_path, monkeypat
     monkeypatch.setattr(runner, "SLOW_SECONDS", 0)
     save(tmp_path / "mine.pth", compact())
     user.drop(tmp_path / "mine.pth", picture(tmp_path / "a.png"), rows=1)
-    user.wait(lambda: user.window.controller.settings.model == "mine")
+    user.wait(lambda: user.settings.model == "mine")
     user.start()
     assert "it will take about" in user.dialog(QMessageBox).text()
     user.answer("Cancel")
