@@ -26,7 +26,10 @@ analysis = Analysis(
     [str(HERE / "launcher.py")],
     # The subcommands are imported by name, and the other two are imported from C.
     hiddenimports=[*collect_submodules("neural_enlarge"), "_cffi_backend", "isal.igzip_lib"],
-    datas=collect_data_files("neural_enlarge.resources"),
+    datas=[
+        *collect_data_files("neural_enlarge.manual"),
+        *collect_data_files("neural_enlarge.resources"),
+    ],
     excludes=contents.UNUSED_MODULES,
 )
 if sys.platform == "linux":
