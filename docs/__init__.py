@@ -1,0 +1,1 @@
+"""The manual, installed as `neural_enlarge.manual` so that Help works offline."""
