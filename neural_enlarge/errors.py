@@ -23,3 +23,17 @@ class DeviceError(EnlargeError):
 
 class BatchError(EnlargeError):
     """A whole batch cannot start or go on."""
+
+
+def reason_for(error: Exception) -> str:
+    """An error in words for the user. An unexpected one's traceback goes to the log."""
+    if isinstance(error, EnlargeError):
+        return str(error)
+    if isinstance(error, OSError):
+        return error.strerror.lower() if error.strerror else str(error)
+    if isinstance(error, MemoryError):
+        return "there is not enough memory for it"
+    import logging
+
+    logging.getLogger(__name__).info("unexpected error", exc_info=error)
+    return f"unexpected error: {type(error).__name__}: {error}"

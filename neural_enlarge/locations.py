@@ -1,6 +1,8 @@
 """Where the app keeps and finds its own files."""
 
 import os
+from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 
@@ -8,10 +10,21 @@ def data_folder() -> Path:
     """The folder of the ledger, saved queue, settings, added models and log."""
     from platformdirs import user_data_path
 
-    chosen = os.environ.get("NEURAL_ENLARGE_DATA")
-    folder = Path(chosen) if chosen else user_data_path("neural-enlarge", appauthor=False)
-    folder.mkdir(parents=True, exist_ok=True)
+    if chosen := os.environ.get("NEURAL_ENLARGE_DATA"):
+        folder = _first_absolute(chosen)
+    else:
+        folder = user_data_path("neural-enlarge", appauthor=False)
+    folder.mkdir(0o700, parents=True, exist_ok=True)  # the ledger names the user's files
+    if not chosen and folder.stat().st_mode & 0o077:
+        with suppress(OSError):
+            folder.chmod(0o700)
     return folder
+
+
+@cache
+def _first_absolute(path: str) -> Path:
+    """So that a later change of the working folder does not move the ledger."""
+    return Path(path).absolute()
 
 
 def resource(name: str) -> Path:

@@ -1,121 +1,190 @@
-"""The options of a job, shared by the window, the command line and the Python API."""
+"""Every setting, declared once for the window, the command line, presets and the Python API."""
 
-import math
-import os
-import re
-from dataclasses import dataclass
-from numbers import Integral, Real
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
+from typing import Any
 
+from neural_enlarge import options
 from neural_enlarge.errors import SettingsError
+from neural_enlarge.measures import MAX_SIDE, Size, box_pixels, paper_inches, paper_name
+from neural_enlarge.options import Affects, Option, Values, number, one_of, text
 
 DEFAULT_SCALE = 2
 MAX_SCALE = 16
 DEFAULT_PRINT_DPI = 300
+SIZE_OPTIONS = ("scale", "long_edge", "width", "height", "size", "print")
 
-CHOICES = {
-    "format": ("same", "png", "jpeg", "webp", "tiff", "avif", "tga"),
-    "alpha": ("transparency", "data"),
-    "metadata": ("all", "no-location", "none"),
-    "subpixel": ("deconv", "phase-shift"),
-}
-SIZE_GOALS = ("scale", "long_edge", "width", "height", "print")
-
-_LENGTH = r"\s*([0-9]{1,6}(?:[.,][0-9]{1,6})?)\s*"
-_PRINT_SIZE = re.compile(rf"{_LENGTH}[x×]{_LENGTH}(cm|mm|in)\s*", re.IGNORECASE)
-_UNITS_PER_INCH = {"cm": 2.54, "mm": 25.4, "in": 1.0}
+_SIDE = number(int, 1, MAX_SIDE, "PX")
+_SHARE = number(float, 0, 1, "0..1")
 
 
+def _setting(
+    default: Any,
+    values: Values,
+    help: str,
+    group: str,
+    affects: Affects = Affects.PIXELS,
+    short: str | None = None,
+) -> Any:
+    return field(default=default, metadata={"option": Option(values, affects, group, help, short)})
+
+
+# fmt: off
 @dataclass(frozen=True)
 class Settings:
     """Every option of `neural-enlarge run`, checked on construction.
 
-    At most one of `scale`, `long_edge`, `width`, `height` and `print` is given; with none, the
-    scale is 2.
+    At most one of the `SIZE_OPTIONS` is given; with none, the scale is 2.
     """
 
-    scale: float | None = None
-    long_edge: int | None = None
-    width: int | None = None
-    height: int | None = None
-    print: str | None = None
-    dpi: int | None = None
-    model: str = "standard"
-    denoise: float | str = "auto"
-    strength: float = 1.0
-    seamless: bool = False
-    alpha: str = "transparency"
-    format: str = "same"
-    quality: int | None = None
-    metadata: str = "all"
-    output: Path | None = None
-    suffix: str | None = None
-    overwrite: bool = False
-    subpixel: str = "deconv"
-    device: str = "auto"
+    scale: float | None = _setting(
+        None, number(float, 1, MAX_SCALE, "S"),
+        f"above 1, up to {MAX_SCALE}; default {DEFAULT_SCALE}", "size", short="-s")
+    long_edge: int | None = _setting(None, _SIDE, "the longer side, in pixels", "size")
+    width: int | None = _setting(None, _SIDE, "the width, in pixels", "size")
+    height: int | None = _setting(None, _SIDE, "the height, in pixels", "size")
+    size: str | None = _setting(
+        None, options.BOX, "a box in pixels; a larger picture is reduced to it", "size")
+    print: str | None = _setting(
+        None, options.PAPER, "a paper, such as A4, Letter, 20x30cm or 8x10in", "size")
+    fit: str | None = _setting(
+        None, one_of("inside", "crop", "pad"),
+        "how the picture meets --size (default inside) or --print (default: covers it, uncropped)",
+        "size")
+    crop_position: float = _setting(
+        0.5, _SHARE, "what --fit crop keeps: 0 is the left or top, 1 the right or bottom", "size")
+    dpi: int | None = _setting(
+        None, number(int, 1, 10_000, "N"),
+        f"the resolution; {DEFAULT_PRINT_DPI} with --print", "size")
+
+    model: str = _setting(
+        "standard", options.MODEL, "a name from `neural-enlarge models list`, or a file", "picture",
+        short="-m")
+    denoise: float | str = _setting(
+        "auto", number(float, 0, 1, "auto|0..1", "auto"), "how damaged the source is", "picture")
+    strength: float = _setting(1.0, _SHARE, "blends with plain Lanczos, which is 0", "picture")
+    seamless: bool = _setting(
+        False, options.SWITCH, "wrap the edges of a repeating texture", "picture")
+    normal_map: bool = _setting(
+        False, options.SWITCH, "the pixels are directions: keep them at unit length", "picture")
+    alpha: str = _setting(
+        "transparency", one_of("transparency", "data"),
+        "data keeps the colour under clear pixels", "picture")
+    background: str = _setting(
+        "white", options.COLOUR, "for padding, and for formats without transparency", "picture")
+
+    format: str = _setting(
+        "same", one_of("same", "png", "jpeg", "webp", "tiff", "avif", "jxl", "tga", "dds"),
+        "the results' file format", "files", Affects.ENCODING, "-f")
+    quality: int | None = _setting(
+        None, number(int, 1, 100, "Q"), "1 to 100, for lossy formats", "files", Affects.ENCODING)
+    max_file_size: int | None = _setting(
+        None, options.FILE_SIZE, "take the highest quality that fits, such as 500KB or 1MB",
+        "files", Affects.ENCODING)
+    metadata: str = _setting(
+        "all", one_of("all", "no-location", "none"), "what to keep", "files", Affects.METADATA)
+    output: Path | None = _setting(  # noqa: RUF009
+        None, options.FOLDER, "where results go; default: beside what is given", "files",
+        Affects.PLACE, "-o")
+    suffix: str | None = _setting(
+        None, text(r'[^\x00-\x1f/\\:*?"<>|]*', "usable in a file name", "TEXT"),
+        "added to names; default: the size (_2x), or none with -o", "files", Affects.PLACE)
+    overwrite: bool = _setting(
+        False, options.SWITCH, "redo every picture; other files in the way go to the trash",
+        "files", Affects.PLACE)
+
+    subpixel: str = _setting(
+        "deconv", one_of("deconv", "phase-shift"),
+        "how the sub-pixel shuffle is computed; the pixels are the same", "running", Affects.SPEED)
+    device: str = _setting(
+        "auto", text(r"auto|cpu|(cuda|vulkan):[0-9]+", "auto, cpu, cuda:N or vulkan:N",
+                     "auto|cpu|cuda:N|vulkan:N"),
+        "where the network runs", "running", Affects.SPEED)
+    # fmt: on
 
     def __post_init__(self) -> None:
-        goals = [name for name in SIZE_GOALS if getattr(self, name) is not None]
+        goals = [name for name in SIZE_OPTIONS if getattr(self, name) is not None]
         if len(goals) > 1:
             raise SettingsError(f"give one size, not {' and '.join(goals)}")
         if not goals:
-            self._set("scale", DEFAULT_SCALE)
-        self._check_number("scale", float, 1, MAX_SCALE)
-        for name in ("long_edge", "width", "height"):
-            self._check_number(name, int, 1, 1_000_000)
-        self._check_number("dpi", int, 1, 10_000)
-        self._check_number("quality", int, 1, 100)
-        self._check_number("strength", float, 0, 1)
-        if self.denoise != "auto":
-            self._check_number("denoise", float, 0, 1)
-        for name, choices in CHOICES.items():
-            if (value := getattr(self, name)) not in choices:
-                raise SettingsError(f"{name} must be one of {', '.join(choices)}, not {value!r}")
-        if not re.fullmatch(r"auto|cpu|(cuda|vulkan):[0-9]+", str(self.device)):
-            raise SettingsError(
-                f"device must be auto, cpu, cuda:N or vulkan:N, not {self.device!r}"
-            )
-        if self.suffix and re.search(r'[\x00-\x1f/\\:*?"<>|]', self.suffix):
-            raise SettingsError(f"suffix must be usable in a file name, not {self.suffix!r}")
-        if self.print is not None:
-            print_inches(self.print)
-        self._set("model", os.fspath(self.model))
-        if self.output is not None:
-            self._set("output", Path(self.output))
+            object.__setattr__(self, "scale", DEFAULT_SCALE)
+        for name, option in OPTIONS.items():
+            if (value := getattr(self, name)) is not DEFAULTS[name]:
+                object.__setattr__(self, name, option.checked(name, value))
+        if self.fit and not (self.size or self.print):
+            raise SettingsError("fit needs a size in pixels (size) or a paper (print)")
+
+    def updated(self, **changes: Any) -> "Settings":
+        """With other options on top. A new size replaces the old one, whatever its kind."""
+        if any(changes.get(name) is not None for name in SIZE_OPTIONS):
+            has_box = changes.get("size") is not None or changes.get("print") is not None
+            dropped = SIZE_OPTIONS if has_box else (*SIZE_OPTIONS, "fit")
+            changes = dict.fromkeys(dropped) | changes
+        return replace(self, **changes)
+
+    def changed(self, *affecting: Affects) -> dict[str, Any]:
+        """The options that are not at their defaults; a size is always among them."""
+        return {
+            name: value
+            for name in (options_affecting(*affecting) if affecting else OPTIONS)
+            if (value := getattr(self, name)) != DEFAULTS[name]
+        }
+
+    def for_result(self) -> dict[str, Any]:
+        """All that decides a result's bytes.
+
+        Defaults are left out, so that a release with a new option still knows its older results.
+        """
+        return self.changed(Affects.PIXELS, Affects.METADATA, Affects.ENCODING)
+
+    def for_pixels(self) -> "Settings":
+        """On the same device, without the options that leave the pixels as they are."""
+        return Settings(**self.changed(Affects.PIXELS), device=self.device)
+
+    @property
+    def box(self) -> Size | None:
+        """The width and height that `size` names."""
+        return box_pixels(self.size) if self.size else None
+
+    @property
+    def paper(self) -> tuple[float, float] | None:
+        """The short and the long side, in inches, of the paper that `print` names."""
+        return paper_inches(self.print) if self.print else None
+
+    @property
+    def background_rgb(self) -> tuple[int, int, int]:
+        red, green, blue = bytes.fromhex(self.background.replace("white", "#ffffff")[1:])
+        return red, green, blue
 
     @property
     def size_suffix(self) -> str:
-        """The default suffix, which names the size asked for: `_2x`, `_3000px`, `_20x30cm`."""
+        """The default suffix, which names the size asked for: `_2x`, `_3000px`, `_A4`."""
         if self.scale is not None:
             return f"_{self.scale:g}x"
         if self.print is not None:
-            return "_" + "".join(self.print.lower().replace("×", "x").split())
-        return f"_{self.long_edge or self.width or self.height}px"
+            measured = "".join(self.print.lower().replace("×", "x").split())
+            return f"_{paper_name(self.print) or measured}"
+        return f"_{self.size or self.long_edge or self.width or self.height}px"
 
     @property
     def output_dpi(self) -> int | None:
         """The resolution to record in results, or None to keep the source's."""
         return self.dpi or (DEFAULT_PRINT_DPI if self.print else None)
 
-    def _set(self, name: str, value: object) -> None:
-        object.__setattr__(self, name, value)
 
-    def _check_number(self, name: str, kind: type, low: float, high: float) -> None:
-        value = getattr(self, name)
-        if value is None and getattr(Settings, name) is None:
-            return
-        is_number = isinstance(value, Integral if kind is int else Real)
-        if isinstance(value, bool) or not is_number or not low <= value <= high:
-            what = "a whole number" if kind is int else "a number"
-            raise SettingsError(f"{name} must be {what} from {low} to {high:,}, not {value!r}")
-        self._set(name, kind(value))
+OPTIONS: dict[str, Option] = {each.name: each.metadata["option"] for each in fields(Settings)}
+DEFAULTS: dict[str, Any] = {each.name: each.default for each in fields(Settings)}
+CHOICES = {name: each.values.choices for name, each in OPTIONS.items() if each.values.choices}
 
 
-def print_inches(text: str) -> tuple[float, float]:
-    """The short and long side, in inches, of a paper size such as `20x30cm` or `8x10in`."""
-    if match := _PRINT_SIZE.fullmatch(str(text)):
-        per_inch = _UNITS_PER_INCH[match[3].lower()]
-        short, long = sorted(float(side.replace(",", ".")) / per_inch for side in match.group(1, 2))
-        if not math.isclose(short, 0):
-            return short, long
-    raise SettingsError(f"print must look like 20x30cm, 210x297mm or 8x10in, not {text!r}")
+def options_affecting(*affected: Affects) -> list[str]:
+    return [name for name, option in OPTIONS.items() if option.affects in affected]
+
+
+# What `enlarge()`, which writes no file, has no use for.
+FILE_OPTIONS = options_affecting(Affects.ENCODING, Affects.PLACE)
+
+# Until their callers have moved over:
+print_inches = paper_inches
+SIZE_GOALS = tuple(name for name in SIZE_OPTIONS if name != "size")
+CHOICES["format"] = tuple(name for name in CHOICES["format"] if name not in ("jxl", "dds"))

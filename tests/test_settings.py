@@ -3,7 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from neural_enlarge.errors import SettingsError
-from neural_enlarge.settings import Settings, print_inches
+from neural_enlarge.measures import paper_inches
+from neural_enlarge.settings import Settings
 
 
 @pytest.mark.parametrize(
@@ -19,7 +20,7 @@ from neural_enlarge.settings import Settings, print_inches
         ({"format": "pdf"}, "format must be one of same, png"),
         ({"device": "gpu"}, "device must be auto, cpu"),
         ({"suffix": "/../x"}, "suffix must be usable"),
-        ({"print": "0x30cm"}, "print must look like"),
+        ({"print": "0x30cm"}, "print must be a paper"),
     ],
 )
 def test_a_bad_option_is_named(options, cause):
@@ -43,14 +44,14 @@ def test_the_suffix_names_the_size(options, suffix):
 @given(st.integers(1, 999), st.integers(1, 999), st.sampled_from([("cm", 2.54), ("in", 1)]))
 def test_a_print_size_reads_in_either_order(a, b, unit):
     expected = sorted([a / unit[1], (b + 0.5) / unit[1]])
-    assert print_inches(f"{a}x{b},5{unit[0]}") == pytest.approx(expected)
-    assert print_inches(f"{b}.5 X {a} {unit[0]}") == pytest.approx(expected)
+    assert paper_inches(f"{a}x{b},5{unit[0]}") == pytest.approx(expected)
+    assert paper_inches(f"{b}.5 X {a} {unit[0]}") == pytest.approx(expected)
 
 
 @given(st.text("0123456789.,x×cmin -e", max_size=12))
 def test_any_other_text_is_a_size_or_a_clear_error(text):
     try:
-        short, long = print_inches(text)
+        short, long = Settings(print=text).paper
     except SettingsError as error:
         assert repr(text) in str(error)
     else:

@@ -1,9 +1,9 @@
 """`neural-enlarge run`: a batch in the terminal."""
 
 import argparse
-import dataclasses
 import gc
 import glob
+import logging
 import os
 import signal
 import sys
@@ -11,8 +11,9 @@ import threading
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from neural_enlarge.cli.terminal import INTERRUPTED, given_path, say
-from neural_enlarge.settings import CHOICES, DEFAULT_PRINT_DPI, DEFAULT_SCALE, MAX_SCALE, Settings
+from neural_enlarge.cli.setting_options import add_settings, given_settings
+from neural_enlarge.cli.terminal import INTERRUPTED, given_path
+from neural_enlarge.presets import settings_from
 
 if TYPE_CHECKING:
     from neural_enlarge.batch.run import Batch
@@ -31,50 +32,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="PATH",
         help="files, and folders with subfolders",
     )
-
-    add = parser.add_argument_group("size (give one)").add_argument
-    add(
-        "-s",
-        "--scale",
-        type=float,
-        metavar="S",
-        help=f"above 1, up to {MAX_SCALE}; default {DEFAULT_SCALE}",
+    parser.add_argument(
+        "--preset", metavar="NAME|FILE", help="a saved set of options; others given with it win"
     )
-    add("--long-edge", type=int, metavar="PX", help="the longer side, in pixels")
-    add("--width", type=int, metavar="PX", help="the width, in pixels")
-    add("--height", type=int, metavar="PX", help="the height, in pixels")
-    add("--print", metavar="SIZE", help="a paper size, such as 20x30cm or 8x10in")
-
-    add = parser.add_argument_group("picture").add_argument
-    add("-m", "--model", metavar="NAME|FILE", help=f"default {Settings.model}")
-    add("--denoise", type=_denoise, metavar="auto|0..1", help="default auto: judged from the file")
-    add("--strength", type=float, metavar="0..1", help="0 is plain Lanczos; default 1")
-    add("--seamless", action="store_true", help="wrap the edges of a repeating texture")
-    add("--alpha", choices=CHOICES["alpha"], help="data keeps the colour under clear pixels")
-
-    add = parser.add_argument_group("files").add_argument
-    add("-o", "--output", type=given_path, metavar="DIR", help="default: beside what is given")
-    add("--suffix", metavar="TEXT", help="added to names; default: the size (_2x), or none with -o")
-    add("-f", "--format", choices=CHOICES["format"], help="default same")
-    add("--quality", type=int, metavar="Q", help="1 to 100, for lossy formats")
-    add("--dpi", type=int, metavar="N", help=f"the resolution; {DEFAULT_PRINT_DPI} with --print")
-    add("--metadata", choices=CHOICES["metadata"], help="what to keep; default all")
-    add(
-        "--overwrite",
-        action="store_true",
-        help="redo every picture and replace files in the way, but no source or edited result",
-    )
-
-    add = parser.add_argument_group("running").add_argument
-    add("--subpixel", choices=CHOICES["subpixel"], help="default deconv; the pixels are the same")
-    add("--device", metavar="auto|cpu|cuda:N|vulkan:N", help="default auto")
+    add = add_settings(parser)["running"].add_argument
     add("--watch", action="store_true", help="keep enlarging pictures as they arrive")
     add("--json", action="store_true", help="print each result as a line of JSON")
 
 
 def main(args: argparse.Namespace) -> int:
-    given = {field.name: getattr(args, field.name) for field in dataclasses.fields(Settings)}
-    settings = Settings(**{name: value for name, value in given.items() if value is not None})
+    settings = settings_from(args.preset, **given_settings(args))
+    logging.getLogger(__name__).info("options: %s", settings.changed())
 
     if settings.device == "cpu":  # or TensorFlow starts every card, broken or not
         os.environ["CUDA_VISIBLE_DEVICES"] = "-1"
@@ -88,7 +56,7 @@ def main(args: argparse.Namespace) -> int:
         args.paths = expand_wildcards(args.paths)
     folders = folders_to_watch(args.paths) if args.watch else []
     report = Report(args.json)
-    sources = scan(args.paths, settings.output, on_passed_over=say)
+    sources = scan(args.paths, settings.output, on_passed_over=report.passed_over)
 
     def on_event(event: Event) -> None:
         if isinstance(event, Started):
@@ -146,11 +114,3 @@ class _BatchThread(threading.Thread):
         except BaseException as error:
             self.error = error
         self.ended.set()
-
-
-def _denoise(text: str) -> float | str:
-    """Anything but a number is left for `Settings` to judge."""
-    try:
-        return float(text)
-    except ValueError:
-        return text

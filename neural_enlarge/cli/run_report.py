@@ -25,7 +25,7 @@ class Report:
         self._failures: list[str] = []
         self._folders: set[Path] = set()
         self._next_line = float("inf")
-        self._has_begun = self._has_finished = False
+        self._has_begun = self._has_finished = self._has_passed_over = False
         self._lock = threading.Lock()
 
     def show(self, event: Event) -> None:
@@ -42,6 +42,10 @@ class Report:
                 case Result():
                     self._show_result(event)
 
+    def passed_over(self, line: str) -> None:
+        self._has_passed_over = True
+        self._say(line)
+
     def conclude(self, summary: Summary, error: BaseException | None, paths: list[Path]) -> int:
         """Finish a batch that was not interrupted. Returns the exit status, or raises `error`."""
         if self._has_begun or not error:
@@ -50,7 +54,8 @@ class Report:
             raise error
         if not self._has_begun:
             others = f" or {len(paths) - 1:,} more" if len(paths) > 1 else ""
-            raise BatchError(f"no pictures found in {paths[0]}{others}")
+            what = "nothing to enlarge" if self._has_passed_over else "no pictures found"
+            raise BatchError(f"{what} in {paths[0]}{others}")
         return 1 if summary.failed else 0
 
     def finish(self, summary: Summary, verb: str) -> None:

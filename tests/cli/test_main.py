@@ -11,7 +11,7 @@ from neural_enlarge.cli.main import main
 from tests.batch.helpers import files, picture
 
 COMMAND = [sys.executable, "-m", "neural_enlarge"]
-NAMES = ["run", "compare", "devices", "models", "train", "score"]
+NAMES = ["run", "compare", "devices", "models", "presets", "train", "score"]
 ASKING_FOR_HELP = f"""
 import contextlib, sys
 from neural_enlarge.cli.main import main
@@ -89,7 +89,7 @@ def test_an_error_of_the_system_is_one_line_with_its_path(monkeypatch, capsys):
     monkeypatch.setenv("NEURAL_ENLARGE_DATA", str(picture("a.png")))
     assert main(["models"]) == 1
     [line] = capsys.readouterr().err.splitlines()
-    assert line.startswith("neural-enlarge: a.png: ")
+    assert line.startswith(f"neural-enlarge: {Path.cwd() / 'a.png'}: ")
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="a closed pipe is another error there")
