@@ -72,6 +72,8 @@ def _remove(args: argparse.Namespace) -> None:
 def _description(model: library.ListedModel) -> str:
     if model.path is None:
         return library.BUNDLED[model.name]
+    if model.name != model.path.stem:
+        return f"yours; another model is called {model.path.stem}, so give this path"
     return "added" if model.source == "added" else f"in {model.path.parent}"
 
 

@@ -10,6 +10,7 @@ from safetensors import SafetensorError
 
 from neural_enlarge.errors import ModelError
 from neural_enlarge.models.files import explained, parts_of
+from neural_enlarge.models.graph.layers import Conv
 from neural_enlarge.models.graph.network import Network
 from neural_enlarge.models.importers import limits
 from neural_enlarge.models.importers.architectures.detection import network_from
@@ -18,6 +19,7 @@ from neural_enlarge.models.importers.ncnn_graph import network_from_ncnn
 from neural_enlarge.models.importers.pth_file import read_legacy, read_zip
 from neural_enlarge.models.importers.safetensors_file import read_safetensors
 
+_LARGEST_WEIGHT = 1e8  # trained ones stay below 1e3; damaged bytes give up to 1e38
 # What it raises to index, decode or reshape something that is not what it claims to be.
 _MALFORMED = (
     *(ArithmeticError, AttributeError, EOFError, LookupError, RuntimeError, TypeError),
@@ -41,7 +43,22 @@ def read_model_file(path: Path) -> Network:
         except _MALFORMED as error:
             raise ModelError("the model file is damaged or incomplete") from error
         limits.check_cost(network)
+        _check_weights(network)
         return network
+
+
+def _check_weights(network: Network) -> None:
+    """Most model files have no checksum, so look for what a broken copy leaves."""
+    sees_input = [True]
+    for layer in network.layers:
+        arrays = (value for value in vars(layer).values() if isinstance(value, np.ndarray))
+        if any(max(array.max(), -array.min()) > _LARGEST_WEIGHT for array in arrays):
+            raise ModelError("the model file is damaged (some of its weights are absurdly large)")
+        is_zero = isinstance(layer, Conv) and not layer.kernel.any()
+        sees_input.append(not is_zero and any(sees_input[index] for index in layer.inputs))
+    # One layer of zeros with the input added is a plain way to write repetition.
+    if not sees_input[-1] and sum(isinstance(layer, Conv) for layer in network.layers) > 1:
+        raise ModelError("the model file is damaged (whole layers of its weights are zero)")
 
 
 def _read(path: Path, weights: Path | None = None) -> Network:

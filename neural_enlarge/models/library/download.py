@@ -5,6 +5,7 @@ from collections.abc import Callable, Generator
 from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 from urllib.parse import urlsplit
 
 from neural_enlarge.errors import ModelError
@@ -50,12 +51,14 @@ def download_model(
 
 
 def _chunks(entry: CatalogueEntry) -> Generator[bytes, None, None]:
-    # Requests brings its own certificates, so TLS also works in a frozen app.
     import requests
 
     host = urlsplit(entry.url).hostname
     try:
-        with requests.get(entry.url, stream=True, timeout=TIMEOUT_SECONDS) as response:
+        with (
+            _session() as session,
+            session.get(entry.url, stream=True, timeout=TIMEOUT_SECONDS) as response,
+        ):
             if response.ok:
                 yield from response.iter_content(_CHUNK_BYTES)
                 return
@@ -67,3 +70,23 @@ def _chunks(entry: CatalogueEntry) -> Generator[bytes, None, None]:
     except OSError:
         cause = f"{host} does not answer; check the internet connection"
     raise ModelError(f"cannot download {entry.name}: {cause}")
+
+
+def _session() -> Any:
+    """Trusts the system's certificates, such as a company proxy's, beside those of Requests."""
+    import ssl
+
+    import requests
+    import truststore
+
+    # `inject_into_ssl` would change TLS for the whole of a program that imports us.
+    context = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+
+    class Adapter(requests.adapters.HTTPAdapter):
+        def build_connection_pool_key_attributes(self, *args: Any, **options: Any) -> Any:
+            host, pool = super().build_connection_pool_key_attributes(*args, **options)
+            return host, pool | {"ssl_context": context}
+
+    session = requests.Session()
+    session.mount("https://", Adapter())
+    return session

@@ -5,36 +5,61 @@ Importing this loads no NumPy, and a model's weights are read only when they are
 
 import hashlib
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, TypeVar
 
 from neural_enlarge.errors import ModelError
 from neural_enlarge.locations import resource
 from neural_enlarge.models.files import explained, is_model_file, models_in, parts_of
 from neural_enlarge.models.library import store
 from neural_enlarge.models.library.catalogue import catalogue
+from neural_enlarge.printable import printable
 
 if TYPE_CHECKING:
     from neural_enlarge.models.graph.network import Network
+    from neural_enlarge.models.spec import ModelSpec
 
-BUNDLED = {"standard": "The same picture, sharp and bigger", "fast": "Quicker, a little softer"}
+T = TypeVar("T")
+
+AUTO, PIXELS = "auto", "pixels"  # these two have no networks of their own
+BUNDLED = {
+    AUTO: "Chooses standard, restore or pixels for each picture",
+    "restore": "Removes blur, noise and JPEG damage",
+    "standard": "The same picture, sharp and bigger",
+    "fast": "Quicker, a little softer",
+    PIXELS: "Repeats pixels and adds no colour, for pixel art",
+}
 BUNDLED_SCALES = (2, 3, 4)
 
 
 @dataclass(frozen=True, eq=False)
 class Model:
     name: str
-    networks: Mapping[int, "Network"]  # by scale
+    specs: Mapping[int, "ModelSpec"]  # by scale
     files: tuple[Path, ...]
+
+    @property
+    def networks(self) -> Mapping[int, "Network"]:
+        return _OnDemand(self.specs, lambda scale: self.specs[scale].network)
+
+    @cached_property
+    def is_light(self) -> bool:
+        return all(spec.is_light for spec in self.specs.values())
+
+    @cached_property
+    def takes_level(self) -> bool:
+        if not self.specs:
+            return self.name == AUTO
+        return any(spec.takes_level for spec in self.specs.values())
 
     @cached_property
     def digest(self) -> str:
         """A hash of the model's contents, whatever it is called and wherever it lies."""
-        digest = hashlib.sha256()
+        digest = hashlib.sha256(b"" if self.files else self.name.encode())
         for path in self.files:
             with explained(path), path.open("rb") as file:
                 digest.update(hashlib.file_digest(file, "sha256").digest())
@@ -61,7 +86,7 @@ def load_model(name_or_path: str | os.PathLike[str]) -> Model:
 
 
 def list_models() -> list[ListedModel]:
-    """The models that need no download. Their files are not opened."""
+    """The models that need no download. One whose name is taken is listed by its path."""
     listed = {name: ListedModel(name, "bundled") for name in BUNDLED}
     found = [ListedModel(path.stem, "added", path) for path in models_in(store.models_folder())]
     with suppress(ModelError):  # adding or removing a folder reports an unreadable list
@@ -123,38 +148,44 @@ def _find(name: str) -> Path:
 
 @cache
 def _bundled_model(name: str) -> Model:
-    files = {scale: resource(f"models/{name}-{scale}x.safetensors") for scale in BUNDLED_SCALES}
-    return Model(name, _BundledNetworks(files), tuple(files.values()))
+    scales = () if name in (AUTO, PIXELS) else BUNDLED_SCALES
+    files = {scale: resource(f"models/{name}-{scale}x.safetensors") for scale in scales}
+    specs = _OnDemand(scales, lambda scale: _bundled_spec(files[scale]))
+    return Model(name, specs, tuple(files.values()))
+
+
+@cache
+def _bundled_spec(path: Path) -> "ModelSpec":
+    from neural_enlarge.models.model_file import read_network
+    from neural_enlarge.models.spec import ModelSpec
+
+    with explained(path):
+        return ModelSpec(read_network(path), path.name, ("float32", "bfloat16"))
 
 
 @lru_cache(maxsize=4)
 def _model_in(files: tuple[Path, ...], _stamps: object) -> Model:
     from neural_enlarge.models.importers.reading import read_model_file
+    from neural_enlarge.models.spec import ModelSpec
 
-    network = read_model_file(files[0])
-    return Model(files[0].stem, {network.scale: network}, files)
+    spec = ModelSpec(read_model_file(files[0]), printable(files[0].name))
+    return Model(files[0].stem, {spec.scale: spec}, files)
 
 
-class _BundledNetworks(Mapping[int, "Network"]):
-    """Reads each network when it is first asked for."""
+class _OnDemand(Mapping[int, T]):
+    """Knows its scales without reading any weights."""
 
-    def __init__(self, files: dict[int, Path]) -> None:
-        self._files = files
-        self._networks: dict[int, Network] = {}
+    def __init__(self, scales: Collection[int], get: Callable[[int], T]) -> None:
+        self._scales, self._get = scales, get
 
-    def __getitem__(self, scale: int) -> "Network":
-        if scale not in self._networks:
-            from neural_enlarge.models.model_file import read_network
-
-            with explained(path := self._files[scale]):
-                self._networks.setdefault(scale, read_network(path))
-        return self._networks[scale]
+    def __getitem__(self, scale: int) -> T:
+        return self._get(scale)
 
     def __contains__(self, scale: object) -> bool:
-        return scale in self._files
+        return scale in self._scales
 
     def __iter__(self) -> Iterator[int]:
-        return iter(self._files)
+        return iter(self._scales)
 
     def __len__(self) -> int:
-        return len(self._files)
+        return len(self._scales)

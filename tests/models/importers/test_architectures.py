@@ -6,6 +6,7 @@ from neural_enlarge.errors import ModelError
 from neural_enlarge.models.graph import layers as L
 from neural_enlarge.models.importers.reading import read_model_file
 from neural_enlarge.models.model_file import network_to_bytes
+from neural_enlarge.models.spec import ModelSpec
 from tests.models import plain_networks, random_weights
 from tests.models.pth_files import save
 
@@ -123,3 +124,17 @@ def test_weights_that_are_not_numbers_are_refused(bad, read):
     state["body.2.weight"][0, 0, 0, 0] = bad
     with pytest.raises(ModelError, match="not numbers"):
         read(state)
+
+
+def test_a_flipped_bit_or_a_zeroed_half_is_blamed_on_the_file(read):
+    state = random_weights.compact(depth=3)
+    zeroed = {key: value * (key < "body.5") for key, value in state.items()}
+    state["body.2.weight"].view(np.uint32)[0, 0, 0, 0] ^= 1 << 30
+    for damaged in state, zeroed:
+        with pytest.raises(ModelError, match=r"SPAN\.pth: the model file is damaged"):
+            read(damaged)
+
+
+@pytest.mark.parametrize("name", ["Compact", "ESRGAN", "SPAN"])
+def test_the_spec_tells_the_architecture(name, read):
+    assert ModelSpec(read(getattr(random_weights, name.lower())())).architecture == name

@@ -1,4 +1,5 @@
 import ssl
+import sys
 import tempfile
 
 import pytest
@@ -72,6 +73,16 @@ def test_certificates_are_checked(tmp_path, monkeypatch):
             download_model(entry)
         authority.cert_pem.write_to_path(tmp_path / "authority.pem")
         monkeypatch.setenv("REQUESTS_CA_BUNDLE", str(tmp_path / "authority.pem"))
+        assert download_model(entry).name == entry.name
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only there can a test add to them")
+def test_the_systems_certificates_are_trusted(tmp_path, monkeypatch):
+    authority, tls = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    authority.issue_cert("127.0.0.1").configure_cert(tls)
+    authority.cert_pem.write_to_path(tmp_path / "authority.pem")
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "authority.pem"))  # Requests ignores it
+    with serving(tls=tls) as entry:
         assert download_model(entry).name == entry.name
 
 

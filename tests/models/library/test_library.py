@@ -5,7 +5,13 @@ import sys
 import pytest
 
 from neural_enlarge.errors import ModelError
-from neural_enlarge.models.library.library import add_model, list_models, load_model, remove_model
+from neural_enlarge.models.library.library import (
+    BUNDLED,
+    add_model,
+    list_models,
+    load_model,
+    remove_model,
+)
 from tests.models import ncnn_files
 from tests.models.pth_files import save
 from tests.models.random_weights import compact
@@ -16,7 +22,7 @@ DOUBLING = ncnn_files.param_text(
 
 
 def names():
-    return [model.name for model in list_models()]
+    return [model.name for model in list_models() if model.source != "bundled"]
 
 
 def scale_of(name):
@@ -29,6 +35,33 @@ def test_bundled_models_have_three_scales(name):
     model = load_model(name)
     assert {scale: net.scale for scale, net in model.networks.items()} == {2: 2, 3: 3, 4: 4}
     assert load_model(name).networks[2] is model.networks[2]
+
+
+def test_auto_and_pixels_are_listed_and_have_no_networks():
+    assert [model.name for model in list_models()] == [*BUNDLED]
+    auto, pixels = load_model("auto"), load_model("pixels")
+    assert not auto.networks and not pixels.specs and auto.digest != pixels.digest
+    assert (auto.takes_level, pixels.takes_level, auto.is_light) == (True, False, True)
+
+
+@pytest.mark.parametrize("name", ["auto", "restore", "pixels"])
+def test_a_model_stored_before_its_name_was_taken_stays_usable(name, tmp_path):
+    (added,) = add_model(save(tmp_path / "m.pth", compact(3)))
+    stored = added.path.rename(added.path.with_stem(name))
+    (linked,) = add_model(save(tmp_path / "folder" / f"{name}.pth", compact(4)).parent)
+    assert {each: scale_of(each) for each in names()} == {str(stored): 3, str(linked.path): 4}
+    with pytest.raises(ModelError, match="cannot be removed"):
+        remove_model(name)
+    remove_model(stored)
+    assert names() == [linked.name]
+
+
+def test_only_bundled_models_are_trusted_in_bfloat16(tmp_path):
+    bundled = load_model("fast")
+    copy = load_model(shutil.copy(bundled.files[0], tmp_path))
+    assert "bfloat16" in bundled.specs[2].trusted_precisions
+    assert copy.specs[2].trusted_precisions == ("float32",)
+    assert copy.is_light and copy.takes_level and copy.specs[2].shares_tiles
 
 
 def test_choosing_and_listing_import_nothing_heavy():
@@ -79,13 +112,13 @@ def test_an_added_model_outlives_its_file_until_it_is_removed(tmp_path):
     path.unlink()
     assert (model.name, scale_of(model.name)) == ("4x.Übergröße v1.2", 4)
     remove_model(model.name)
-    assert names() == ["standard", "fast"]
+    assert names() == []
 
 
 def test_adding_never_replaces_or_hides_another_model(tmp_path):
     for name, scale in [("m", 2), ("m", 3), ("fast", 4), ("realesr-animevideov3", 1)]:
         add_model(save(tmp_path / f"{name}.pth", compact(scale)))
-    scales = {name: scale_of(name) for name in names()[2:]}
+    scales = {name: scale_of(name) for name in names()}
     assert scales == {"m": 2, "m-2": 3, "fast-2": 4, "realesr-animevideov3-2": 1}
 
 
@@ -104,11 +137,11 @@ def test_a_folders_models_are_used_where_they_lie(tmp_path):
     (folder / "LICENSE.txt").write_text("")
     assert [model.name for model in add_model(folder)] == ["lite"]
     save(folder / "later.pth", compact(3))
-    assert {name: scale_of(name) for name in names()[2:]} == {"later": 3, "lite": 2}
+    assert {name: scale_of(name) for name in names()} == {"later": 3, "lite": 2}
     with pytest.raises(ModelError, match="your own file"):
         remove_model("lite")
     remove_model(folder)
-    assert names() == ["standard", "fast"] and len(list(folder.iterdir())) == 5
+    assert names() == [] and len(list(folder.iterdir())) == 5
 
 
 def test_a_name_that_is_taken_is_listed_as_a_path(tmp_path):
@@ -121,7 +154,7 @@ def test_a_name_that_is_taken_is_listed_as_a_path(tmp_path):
 def test_a_folder_that_has_gone_can_still_be_removed(tmp_path):
     add_model(folder := save(tmp_path / "card" / "m.pth", compact()).parent)
     shutil.rmtree(folder)
-    assert names() == ["standard", "fast"]
+    assert names() == []
     remove_model(folder)
     with pytest.raises(ModelError, match="no added model or folder"):
         remove_model(folder)
@@ -138,7 +171,7 @@ def test_the_version_1_list_of_folders(tmp_path, private_data_folder):
     save(tmp_path / "m.pth", compact())
     listing = private_data_folder / "model-folders.json"
     listing.write_text(f'{{"version": 1, "folders": ["{tmp_path.as_posix()}"]}}', "utf-8")
-    assert names()[2:] == ["m"]
+    assert names() == ["m"]
 
 
 @pytest.mark.parametrize("contents", ["{", '{"version": 2, "folders": {}}'])
@@ -147,7 +180,7 @@ def test_an_unreadable_list_of_folders_stops_only_its_own_change(
 ):
     (listing := private_data_folder / "model-folders.json").write_text(contents)
     add_model(save(tmp_path / "m.pth", compact()))
-    assert names() == ["standard", "fast", "m"]
+    assert names() == ["m"]
     with pytest.raises(ModelError, match=r"model-folders\.json"):
         add_model(tmp_path)
     assert listing.read_text() == contents
