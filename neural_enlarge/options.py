@@ -70,9 +70,14 @@ def number(kind: type, low: int, high: int, metavar: str, word: str | None = Non
     return Values(expected, accept, metavar, kind, limits=(low, high))
 
 
-def one_of(*choices: str) -> Values:
-    metavar = "|".join(choices)
-    return Values(f"one of {', '.join(choices)}", _matching(metavar), metavar, choices=choices)
+def one_of(*choices: str, **aliases: str) -> Values:
+    """One of these words, in any letter case."""
+
+    def accept(value: Any) -> str:
+        word = str.lower(value)
+        return choices[choices.index(aliases.get(word, word))]
+
+    return Values(f"one of {', '.join(choices)}", accept, "|".join(choices), choices=choices)
 
 
 def text(pattern: str, expected: str, metavar: str) -> Values:

@@ -164,6 +164,8 @@ def _options(table: Mapping[str, Any]) -> dict[str, Any]:
         if name in options:
             raise SettingsError(f"{key} is given twice")
         options[name] = OPTIONS[name].checked(key, value)
+    if not options:
+        raise SettingsError("a preset needs at least one option")
     Settings(**options)
     return options
 

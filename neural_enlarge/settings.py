@@ -74,7 +74,8 @@ class Settings:
         "white", options.COLOUR, "for padding, and for formats without transparency", "picture")
 
     format: str = _setting(
-        "same", one_of("same", "png", "jpeg", "webp", "tiff", "avif", "jxl", "tga", "dds"),
+        "same", one_of("same", "png", "jpeg", "webp", "tiff", "avif", "jxl", "tga", "dds",
+                       jpg="jpeg", tif="tiff"),
         "the results' file format", "files", Affects.ENCODING, "-f")
     quality: int | None = _setting(
         None, number(int, 1, 100, "Q"), "1 to 100, for lossy formats", "files", Affects.ENCODING)

@@ -8,7 +8,10 @@ from pathlib import Path
 import pytest
 
 from neural_enlarge.cli.main import main
+from neural_enlarge.cli.setting_options import flag
 from neural_enlarge.locations import resource
+from neural_enlarge.presets import settings_from
+from neural_enlarge.settings import OPTIONS
 from tests.batch.helpers import files, picture
 
 ROOT = Path(__file__).parent.parent
@@ -32,7 +35,7 @@ def blocks(page, language):
 def run_commands(page):
     """Without those that end only when interrupted."""
     lines = "".join(blocks(page, "sh"))
-    commands = re.findall(r"(?m)^(?:uv run )?neural-enlarge (run .*)", lines)
+    commands = re.findall(r"(?m)^(?:uv run )?neural-enlarge ((?:run|presets)\b.*)", lines)
     return [command for command in commands if "--watch" not in command]
 
 
@@ -43,7 +46,7 @@ def test_each_run_command_writes_pictures(page):
     for command in commands:
         before = files()
         assert main(shlex.split(command, comments=True)) == 0, command
-        assert len(files()) > len(before), command
+        assert len(files()) > len(before) or command.startswith("presets"), command
 
 
 def test_the_python_examples_run(capsys):
@@ -55,3 +58,14 @@ def test_the_python_examples_run(capsys):
     assert files("big") == files("photos")
     assert "failed" not in capsys.readouterr().out
     assert names["y"].shape == (None, None, None, 3)
+
+
+def test_every_option_is_in_the_manual():
+    page = (ROOT / "docs/command-line.md").read_text(encoding="utf-8")
+    assert [name for name in OPTIONS if f"`{flag(name)}" not in page] == []
+
+
+def test_the_example_of_a_preset_is_one():
+    [text] = blocks("docs/stored-formats.md", "toml")
+    Path("example.toml").write_text(text)
+    assert settings_from("example.toml").max_file_size == 1_000_000

@@ -50,8 +50,6 @@ def _save(args: argparse.Namespace) -> None:
         inherited = presets.find_preset(args.preset).read()
         settings = presets.settings_from(args.preset, **options)
         options = {k: v for k in inherited | options if (v := getattr(settings, k)) is not None}
-    if not options:
-        raise SettingsError("give the options to save, such as --scale 4")
     say(f"Saved {presets.save_preset(args.name, options).path}")
 
 

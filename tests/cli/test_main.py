@@ -118,3 +118,28 @@ def test_with_no_screen_the_window_points_to_the_commands(monkeypatch, capsys):
         monkeypatch.delenv(name, raising=False)
     assert main([]) == 1
     assert "no screen" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    "line", ["--verbose presets", "presets --verbose", "presets list --verbose"]
+)
+def test_verbose_goes_anywhere(line, capsys):
+    assert main(line.split()) == 0
+    assert f"{__version__}, Python" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("verbose", [[], ["--verbose"]])
+@pytest.mark.parametrize("broken", ["batch.planning.plan.read_header", "cli.run.settings_from"])
+def test_an_unexpected_error_shows_its_traceback_if_asked(broken, verbose, monkeypatch, capsys):
+    """One error costs a picture, and the other the whole command."""
+
+    def fail(*args, **options):
+        raise ZeroDivisionError("\x1b[2J")
+
+    picture("a.png")
+    monkeypatch.setattr(f"neural_enlarge.{broken}", fail)
+    assert main(["run", "a.png", "-m", "fast", *verbose]) == 1
+    printed = capsys.readouterr().err
+    assert r"unexpected error: ZeroDivisionError: \x1b[2J" in printed
+    assert "\x1b" not in printed
+    assert ("Traceback" in printed) == ("in fail" in printed) == bool(verbose)
