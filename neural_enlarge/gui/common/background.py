@@ -8,16 +8,13 @@ from typing import Any
 
 from PySide6.QtCore import QObject, Qt, Signal
 
+from neural_enlarge.cancellation import Cancelled, CancelToken
 from neural_enlarge.errors import EnlargeError
 
 Work = Callable[[], Any]
 Callback = Callable[[Any], object]
 
 EXPECTED = (EnlargeError, OSError, MemoryError)
-
-
-class Cancelled(Exception):
-    """Raised inside work that is no longer wanted."""
 
 
 def ignore(outcome: object) -> None:
@@ -35,10 +32,14 @@ class Background(QObject):
 
     def __init__(self, name: str, parent: QObject) -> None:
         super().__init__(parent)
-        self.closed = False
+        self.token = CancelToken()  # cancelled by `close`
         # A Python thread, because a QThread's stack is too small for TensorFlow on macOS.
         self._thread = ThreadPoolExecutor(1, name)
         self._posted.connect(self._call, Qt.ConnectionType.QueuedConnection)
+
+    @property
+    def closed(self) -> bool:
+        return self.token.cancelled
 
     def submit(self, work: Work, done: Callback = ignore, failed: Callback = report) -> None:
         """Call `done(work())` or `failed(error)`. An unexpected error is reported as well."""
@@ -51,12 +52,11 @@ class Background(QObject):
             self._posted.emit(partial(callback, *arguments))
 
     def check(self) -> None:
-        if self.closed:
-            raise Cancelled
+        self.token.check()
 
     def close(self) -> None:
         """Drop waiting work and all further outcomes. Work under way ends at its next check."""
-        self.closed = True
+        self.token.cancel()
         self._thread.shutdown(wait=False, cancel_futures=True)
 
     def join(self) -> None:
