@@ -11,7 +11,7 @@ R = TypeVar("R")
 Pending = Callable[[], np.ndarray]  # waits for the pixels
 
 
-def overlapped(
+def prefetched(
     items: Iterable[T], start: Callable[[T], Callable[[], R]], at_once: int = 2
 ) -> Iterator[tuple[T, R]]:
     """Each item with its result, in order. Later ones are started before each is waited for."""

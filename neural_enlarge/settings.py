@@ -186,6 +186,5 @@ def options_affecting(*affected: Affects) -> list[str]:
 FILE_OPTIONS = options_affecting(Affects.ENCODING, Affects.PLACE)
 
 # Until their callers have moved over:
-print_inches = paper_inches
 SIZE_GOALS = tuple(name for name in SIZE_OPTIONS if name != "size")
 CHOICES["format"] = tuple(name for name in CHOICES["format"] if name not in ("jxl", "dds"))

@@ -1,68 +1,94 @@
 """Enlarges pictures on the chosen device, and gets past that device's failures."""
 
 import operator
-import threading
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import islice
 
 import numpy as np
 
-from neural_enlarge.engines.devices.discovery import open_engine, open_tensorflow_on_processor
-from neural_enlarge.engines.engine import Device, Engine, OutOfMemory, WrongResult
-from neural_enlarge.enlarging.attempt import SMALLEST_TILE, Attempt, OnTile, Part
-from neural_enlarge.enlarging.passes import check_model, networks_for, pass_inputs
-from neural_enlarge.enlarging.scheduler import seconds_a_pixel
-from neural_enlarge.enlarging.sizing import KEPT_SIZE_NOTE, Size
-from neural_enlarge.enlarging.surfaces import Box
+from neural_enlarge.cancellation import CancelToken
+from neural_enlarge.enlarging.attempt import SMALLEST_TILE, Attempt, OnProgress, Part
+from neural_enlarge.enlarging.box import Box
+from neural_enlarge.enlarging.choosing.choice import Choice
+from neural_enlarge.enlarging.loading import Device, OutOfMemory, WrongResult, load, processor
+from neural_enlarge.enlarging.passes import (
+    check_model,
+    choice_for,
+    pass_inputs,
+    passes_for,
+    without_restoring,
+)
+from neural_enlarge.enlarging.scheduler import Priority
+from neural_enlarge.enlarging.sizing import KEPT_SIZE_NOTE, layout
 from neural_enlarge.errors import DeviceError, PictureError
-from neural_enlarge.models.graph.network import Network
+from neural_enlarge.measures import Size
 from neural_enlarge.models.library.library import load_model
-from neural_enlarge.pictures.picture import Picture
-from neural_enlarge.settings import Settings
+from neural_enlarge.pictures.notes import DeviceNote, Note
+from neural_enlarge.pictures.picture import Picture, size_of
+from neural_enlarge.settings import DEFAULT_SCALE, Settings
 
 REDONE_NOTE = "so this was redone on the processor"
-
-_TRIAL_MULTIPLY_ADDS = 2**31
-_OPENING = threading.Lock()  # two proofs of one GPU at once could fail for memory
+Notes = tuple[Note, ...]
 
 
 class Enlarger:
-    """Use it from one thread at a time. Several may share their `engines`, by the device asked for.
+    """Any number of threads may use one at a time. A region's tiles go before a whole picture's.
 
-    `on_tile(fraction_done)` is called before each tile, and during a slow one. It may raise to
-    cancel, block to pause, or call `region` for a preview.
+    `on_progress(fraction_done)` is called on the calling thread, before each tile and during a slow
+    one, and may block to pause. Once `cancel` is cancelled, the call raises `Cancelled`. A `choice`
+    from `choice_for` saves judging the picture again.
     """
 
-    def __init__(self, engines: dict[str, Engine] | None = None) -> None:
-        self._engines = {} if engines is None else engines
+    def __init__(self, _engines: object = None) -> None:
         self._halvings: dict[tuple[str, str], int] = {}  # of the tile side, by device and model
-        self._lost: dict[str, tuple[str, ...]] = {}  # devices that hung or died, with the note
-        self._seconds_a_pixel: dict[tuple[str, Network], float] = {}
+        self._lost: dict[str, Notes] = {}  # devices that hung or died, with the note
 
     def device(self, settings: Settings) -> Device:
-        """Check the model and open the engine. The first call takes seconds."""
+        """Check the model and load it. The first call takes seconds."""
         check_model(settings)
-        return self._engine(settings.device, settings.model).device
+        if not (specs := load_model(without_restoring(settings.model)).specs):
+            return processor()
+        likeliest = min(specs, key=lambda scale: abs(scale - (settings.scale or DEFAULT_SCALE)))
+        return load(specs[likeliest], self._working_device(settings)).device
 
     def enlarge(
-        self, picture: Picture, settings: Settings, on_tile: OnTile | None = None
+        self,
+        picture: Picture,
+        settings: Settings,
+        on_progress: OnProgress | None = None,
+        *,
+        cancel: CancelToken | None = None,
+        choice: Choice | None = None,
     ) -> Picture:
-        return self.enlarge_many([picture], settings, on_tile)[0]
+        choices = None if choice is None else [choice]
+        [larger] = self.enlarge_many(
+            [picture], settings, on_progress, cancel=cancel, choices=choices
+        )
+        return larger
 
     def enlarge_many(
-        self, pictures: Sequence[Picture], settings: Settings, on_tile: OnTile | None = None
+        self,
+        pictures: Sequence[Picture],
+        settings: Settings,
+        on_progress: OnProgress | None = None,
+        *,
+        cancel: CancelToken | None = None,
+        choices: Sequence[Choice] | None = None,
     ) -> list[Picture]:
         """As `enlarge` for each, and much quicker for small ones, which run together."""
-        parts = [Part(frame, picture.damage) for picture in pictures for frame in picture.frames]
-        frames, notes = self._enlarge(parts, settings, on_tile)
-        supply, results = iter(frames), []
-        for picture in pictures:
-            larger = tuple(islice(supply, len(picture.frames)))
-            is_kept = all(map(operator.is_, larger, picture.frames))
-            told = (KEPT_SIZE_NOTE,) if is_kept else notes
-            results.append(replace(picture, frames=larger, notes=picture.notes + told))
-        return results
+        choices = choices or [choice_for(picture, settings) for picture in pictures]
+        parts = [
+            Part(picture, frame, choice)
+            for picture, choice in zip(pictures, choices, strict=True)
+            for frame in picture.frames
+        ]
+        frames, notes = self._run(parts, settings, Priority.BATCH, cancel, on_progress)
+        supply = iter(frames)
+        return [
+            _with_frames(picture, tuple(islice(supply, len(picture.frames))), settings, notes)
+            for picture in pictures
+        ]
 
     def region(
         self,
@@ -70,71 +96,71 @@ class Enlarger:
         settings: Settings,
         box: tuple[int, int, int, int],
         frame: int = 0,
-        on_tile: OnTile | None = None,
+        on_tile: OnProgress | None = None,
+        *,
+        cancel: CancelToken | None = None,
+        choice: Choice | None = None,
+        priority: Priority = Priority.PREVIEW,
     ) -> np.ndarray:
-        """The very pixels that `enlarge` gives in (left, top, right, bottom) of one frame."""
-        parts = [Part(picture.frames[frame], picture.damage, Box(*box))]
-        return self._enlarge(parts, settings, on_tile)[0][0]
+        """The very pixels that `enlarge` gives in (left, top, right, bottom) of one frame.
+
+        The box is in the resized picture, before any crop. Padding lies beyond its edges.
+        """
+        choice = choice or choice_for(picture, settings)
+        part = Part(picture, picture.frames[frame], choice, Box(*box))
+        return self._run([part], settings, priority, cancel, on_tile)[0][0]
 
     def estimate_seconds(self, sizes: Iterable[Size], settings: Settings) -> float:
-        """The network's time for frames of these sizes, from a trial on the device."""
-        engine = self._engine(settings.device, settings.model)
-        seconds = 0.0
-        for size in sizes if settings.strength else ():
-            for network, (width, height) in pass_inputs(size, networks_for(size, settings)):
-                side, overlap = engine.tile_side(network), network.overlap
-                if network.border == "zeros":
+        """The networks' time for frames of these sizes, from a trial on the device."""
+        seconds, name = 0.0, without_restoring(settings.model)
+        for size in sizes:
+            kept = layout(size, settings).kept_share
+            for spec, (width, height) in pass_inputs(size, passes_for(size, settings, name)):
+                model = load(spec, self._working_device(settings))
+                if spec.border == "zeros":
+                    side, overlap = model.tile_side, model.overlap
                     width, height = (n + (n - 1) // side * 2 * overlap for n in (width, height))
-                seconds += width * height * self._trial(engine, network)
+                seconds += width * height * kept * model.seconds_per_pixel()
         return seconds
 
-    def _engine(self, device: str, model: str) -> Engine:
-        engine = self._opened(device, lambda: open_engine(device))
-        if all(map(engine.suits, load_model(model).networks.values())):
-            return engine
-        return self._opened("tensorflow", open_tensorflow_on_processor)
+    def _working_device(self, settings: Settings) -> str:
+        return "cpu" if settings.device in self._lost else settings.device
 
-    def _opened(self, name: str, open_it: Callable[[], Engine]) -> Engine:
-        if name not in self._engines:
-            with _OPENING:
-                if name not in self._engines:
-                    self._engines[name] = open_it()
-        return self._engines[name]
-
-    def _trial(self, engine: Engine, network: Network) -> float:
-        key = engine.device.id, network
-        if key not in self._seconds_a_pixel:
-            side = int((_TRIAL_MULTIPLY_ADDS / (network.multiply_adds + 1)) ** 0.5)
-            side = max(min(side, engine.tile_side(network), 256), 48)
-            side += -side % network.step + 2 * network.lost_border
-            tile = np.zeros((side, side, 3), np.uint8)
-            trials = (seconds_a_pixel(engine, network, tile) for _ in range(2))
-            self._seconds_a_pixel[key] = min(trials)  # the first may load the network
-        return self._seconds_a_pixel[key]
-
-    def _enlarge(
+    def _run(
         self,
         parts: Sequence[Part],
         settings: Settings,
-        on_tile: OnTile | None,
-    ) -> tuple[list[np.ndarray], tuple[str, ...]]:
-        engine = self._engine(settings.device, settings.model)
-        notes: tuple[str, ...] = ()
-        if settings.device in self._lost:
-            engine, notes = self._engine("cpu", settings.model), self._lost[settings.device]
+        priority: Priority,
+        cancel: CancelToken | None,
+        on_progress: OnProgress | None,
+    ) -> tuple[list[np.ndarray], Notes]:
+        check_model(settings)
+        device, notes = self._working_device(settings), self._lost.get(settings.device, ())
         while True:
-            key = engine.device.id, settings.model
-            halvings = self._halvings.get(key, 0)
-            attempt = Attempt(engine, settings, halvings, on_tile)
+            halvings = self._halvings.get((device, settings.model), 0)
+            attempt = Attempt(settings, device, halvings, priority, cancel, on_progress)
             try:
                 return attempt.run(parts), notes
             except DeviceError as error:
+                if attempt.device is None:  # it could not even be opened
+                    raise
                 if isinstance(error, OutOfMemory) and attempt.tile_side > SMALLEST_TILE:
-                    self._halvings[key] = halvings + 1
-                elif engine.device.id != "cpu":
-                    engine = self._engine("cpu", settings.model)
-                    notes = (f"{error}, {REDONE_NOTE}",)
+                    self._halvings[device, settings.model] = halvings + 1
+                elif attempt.device.id != "cpu":
+                    device = "cpu"
+                    notes = (DeviceNote(f"{error}, {REDONE_NOTE}"),)
                     if not isinstance(error, OutOfMemory | WrongResult):
                         self._lost[settings.device] = notes
                 else:
                     raise PictureError(str(error)) from error
+
+
+def _with_frames(
+    picture: Picture, frames: tuple[np.ndarray, ...], settings: Settings, notes: Notes
+) -> Picture:
+    if all(map(operator.is_, frames, picture.frames)):
+        return replace(picture, notes=(*picture.notes, KEPT_SIZE_NOTE))
+    larger = replace(picture, frames=frames, notes=picture.notes + notes)
+    if settings.fit in ("crop", "pad"):
+        return larger.showing([layout(size_of(frame), settings).view for frame in picture.frames])
+    return larger

@@ -1,81 +1,157 @@
-"""One frame made larger: which surfaces its colour and its alpha go through."""
+"""One frame made larger: which stages its colour and its alpha go through."""
 
-from collections.abc import Callable, Sequence
+import math
+from collections.abc import Callable
 
 import numpy as np
 
-from neural_enlarge.enlarging.sizing import Size
-from neural_enlarge.enlarging.stages.alpha import AlphaPass, Bled
-from neural_enlarge.enlarging.stages.network_pass import NetworkPass, Runner
-from neural_enlarge.enlarging.stages.resizing import Blended, Resized
-from neural_enlarge.enlarging.surfaces import Box, Pixels, Surface
-from neural_enlarge.pictures.picture import has_alpha
+from neural_enlarge.enlarging.box import Box
+from neural_enlarge.enlarging.choosing.choice import Choice
+from neural_enlarge.enlarging.passes import (
+    is_normal_map,
+    pass_inputs,
+    passes_for,
+    without_restoring,
+)
+from neural_enlarge.enlarging.scheduler import TileGroup
+from neural_enlarge.enlarging.sizing import layout
+from neural_enlarge.enlarging.stages.alpha import AlphaPass, EdgePadded
+from neural_enlarge.enlarging.stages.hidden_colour import HiddenColour, judge_hidden_colour
+from neural_enlarge.enlarging.stages.network_pass import NetworkPass, TileRunner
+from neural_enlarge.enlarging.stages.normals import FLAT_NORMAL, normalise, with_blue
+from neural_enlarge.enlarging.stages.resizing import Blended, Repeated, Resized
+from neural_enlarge.enlarging.surfaces import Pixels, Surface
+from neural_enlarge.models.library.library import PIXELS
+from neural_enlarge.models.spec import ModelSpec
+from neural_enlarge.pictures.background import under_profile
+from neural_enlarge.pictures.picture import Picture, has_alpha, size_of
 from neural_enlarge.settings import Settings
+
+_STRIP_ROWS = 256
 
 
 class LargerFrame:
-    """Nothing is computed until `read`. The runners are those of each pass, in order.
+    """Nothing is computed until `read`.
 
-    At strength 0 no runner is called, and `on_plain_tile` is what reports progress.
+    `runner(spec, level)` runs a network's tiles and reports their progress. Where there is no
+    network, `on_plain_tile` reports it.
     """
 
     def __init__(
         self,
+        picture: Picture,
         frame: np.ndarray,
-        size: Size,
-        colour_runners: Sequence[Runner],
-        alpha_runners: Sequence[Runner],
+        choice: Choice,
         settings: Settings,
+        runner: Callable[[ModelSpec, float], TileRunner],
+        tiles: TileGroup,
         on_plain_tile: Callable[[float], None],
     ) -> None:
-        self.box = Box(0, 0, *size)
         self.first_passes: list[NetworkPass] = []
-        self._frame = frame
-        self._on_plain_tile = on_plain_tile
-        self._strength = settings.strength
-        self._parts: list[tuple[Surface, slice]] = []
-        if not colour_runners:
-            return
-        colours = frame.shape[2] - has_alpha(frame)
-        hides_colour = has_alpha(frame) and settings.alpha == "transparency"
-        is_grey = colours == 1 or _has_no_colour(frame, hides_colour)
-        colour: Surface = Pixels(frame[..., : 1 if is_grey else 3], settings.seamless)
-        if has_alpha(frame):
-            alpha = Pixels(frame[..., -1:], settings.seamless)
-            self._parts.append((self._chain(alpha, AlphaPass, alpha_runners), slice(colours, None)))
-            if hides_colour:
-                colour = Bled(colour, alpha)
-        self._parts.append((self._chain(colour, NetworkPass, colour_runners), slice(colours)))
+        self.work = 0.0  # the pixels that its stages will report
+        self._settings, self._runner = settings, runner
+        self._tiles, self._on_plain_tile = tiles, on_plain_tile
+        self._layout = layout(size_of(frame), settings)
+        self._box = Box(0, 0, *self._layout.scaled)
+        self._is_normal_map = is_normal_map(picture, settings) and frame.shape[2] >= 3
+        self._frame = with_blue(frame) if self._is_normal_map else frame
+        self._background = FLAT_NORMAL
+        if not self._is_normal_map:
+            self._background = under_profile(settings.background_rgb, picture.metadata.icc)
+        self._colours = frame.shape[2] - has_alpha(frame)
+        if self._layout.is_padded and len(set(self._background)) > 1:
+            self._colours = 3
+        self._colour: Surface | None = None  # None where the pixels are not resampled
+        self._alpha: Surface | None = None
+        self._hidden: Surface | None = None  # the colour for what stays clear
+        if self._layout.scaled != size_of(frame) or settings.scale == 1:
+            self._add_stages(choice)
 
-    def read(self, box: Box) -> np.ndarray:
-        if not self._parts:
-            return self._frame if box == self.box else self._frame[box.within(self.box)]
-        result = np.empty((box.height, box.width, self._frame.shape[2]), self._frame.dtype)
-        for surface, channels in self._parts:
-            surface.paste(box, result[..., channels])
+    def read(self, box: Box | None = None) -> np.ndarray:
+        """A box of the resized picture and its padding; by default, what is saved."""
+        window = self._layout.window
+        box = box.overlap(window if self._layout.is_padded else self._box) if box else window
+        is_kept = self._colour is None and not self._settings.normal_map
+        if is_kept and not self._layout.is_padded:
+            return self._frame if box == self._box else self._frame[box.within(self._box)].copy()
+        channels = self._colours + has_alpha(self._frame)
+        result = np.empty((box.height, box.width, channels), self._frame.dtype)
+        inside = box.overlap(self._box)
+        if inside != box:
+            opaque = np.array([*self._background[: self._colours], 255][:channels])
+            result[...] = np.tile(opaque * (np.iinfo(result.dtype).max // 255), (box.width, 1))
+        if min(inside.size) > 0:
+            self._paste(inside, result[inside.within(box)])
         return result
 
-    def _chain(
-        self, original: Surface, kind: type[NetworkPass], runners: Sequence[Runner]
+    def _paste(self, box: Box, into: np.ndarray) -> None:
+        colour, alpha = into[..., : self._colours], into[..., self._colours :]
+        source_colours = self._frame.shape[2] - alpha.shape[2]
+        (self._colour or self._planes(slice(source_colours))).paste(box, colour)
+        if alpha.size:
+            (self._alpha or self._planes(slice(-1, None))).paste(box, alpha)
+        for strip in box.strips(_STRIP_ROWS) if self._hidden or self._is_normal_map else ():
+            self._tiles.cancel.check()
+            rows = strip.within(box)
+            if self._is_normal_map:
+                normalise(colour[rows])
+            elif self._hidden and not alpha[rows].all():
+                np.copyto(colour[rows], self._hidden.read(strip), where=alpha[rows] == 0)
+
+    def _add_stages(self, choice: Choice) -> None:
+        frame, alpha = self._frame, None
+        if has_alpha(frame):
+            alpha = self._planes(slice(-1, None))
+            clean = Choice(without_restoring(choice.model), 0.0)
+            self._alpha = self._resampled(alpha, AlphaPass, clean)
+        is_data = self._settings.alpha == "data" or self._is_normal_map or choice.model == PIXELS
+        hidden = HiddenColour.SAME
+        if alpha and not is_data:
+            hidden = judge_hidden_colour(frame, alpha.wraps)
+        if hidden is HiddenColour.SAME:
+            self._colour = self._resampled(self._colour_planes(False), NetworkPass, choice)
+        else:
+            self._colour = self._resampled(self._colour_planes(True), NetworkPass, choice, alpha)
+        if hidden is HiddenColour.OTHER:
+            self._hidden = self._resampled(self._colour_planes(False), NetworkPass, choice)
+
+    def _planes(self, channels: slice) -> Surface:
+        return Pixels(self._frame[..., channels], self._settings.seamless)
+
+    def _colour_planes(self, only_visible: bool) -> Surface:
+        is_grey = self._frame.shape[2] < 3 or _has_no_colour(self._frame, only_visible)
+        return self._planes(slice(1 if is_grey else 3))
+
+    def _resampled(
+        self, source: Surface, kind: type[NetworkPass], choice: Choice, alpha: Surface | None = None
     ) -> Surface:
-        size = self.box.width, self.box.height
-        if self._strength == 0:
-            return Resized(original, size, self._on_plain_tile)
-        self.first_passes.append(first := kind(original, runners[0]))
+        """The source at its new size. With `alpha`, colour under clear pixels has no effect."""
+        size, strength = self._layout.scaled, self._settings.strength
+        passes = passes_for(source.size, self._settings, choice.model)
+        inputs = [each for _, each in pass_inputs(source.size, passes)] or [source.size]
+        self.work += sum(map(math.prod, inputs)) * self._layout.kept_share
+        if choice.model == PIXELS:
+            return Repeated(source, size, self._on_plain_tile)
+        weights = alpha if size[0] < source.size[0] or size[1] < source.size[1] else None
+        if alpha and (passes or not weights):
+            source = EdgePadded(source, alpha)
+        if not passes:
+            return Resized(source, size, self._tiles, weights, self._on_plain_tile)
+        self.first_passes.append(first := kind(source, self._runner(passes[0], choice.level)))
         sharp: Surface = first
-        for runner in runners[1:]:
-            sharp = kind(sharp, runner)
+        for spec in passes[1:]:  # these get a clean picture
+            sharp = kind(sharp, self._runner(spec, 0.0))
         if sharp.size != size:
-            sharp = Resized(sharp, size)
-        if self._strength == 1:
+            sharp = Resized(sharp, size, self._tiles, weights)
+        if strength == 1:
             return sharp
-        return Blended(sharp, Resized(original, size), self._strength)
+        return Blended(sharp, Resized(source, size, self._tiles, weights), strength)
 
 
-def _has_no_colour(frame: np.ndarray, hides_colour: bool) -> bool:
-    """Whether all that shows of an RGB frame is grey. A sparse look settles it for nearly all."""
+def _has_no_colour(frame: np.ndarray, only_visible: bool) -> bool:
+    """Whether an RGB frame is all grey. A sparse look settles it for nearly all."""
     for part in frame[::16, ::16], frame:
         coloured = (part[..., 0] != part[..., 1]) | (part[..., 1] != part[..., 2])
-        if (coloured & (part[..., 3] > 0) if hides_colour else coloured).any():
+        if (coloured & (part[..., 3] > 0) if only_visible else coloured).any():
             return False
     return True

@@ -1,46 +1,39 @@
-"""Small pictures run together: side by side in one tile, or each in a lane of its own."""
+"""Small pictures run together: side by side in one tile, or each on a thread of its own."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 
 from neural_enlarge.enlarging.sizing import LARGEST_PACKED_SIDE
-from neural_enlarge.enlarging.stages.network_pass import SHAPE_STEP, NetworkPass, Runner
-from neural_enlarge.models.graph.network import Network
-from neural_enlarge.prefetch import Pending, overlapped
+from neural_enlarge.enlarging.stages.network_pass import SHAPE_STEP, NetworkPass, TileRunner
+from neural_enlarge.prefetch import prefetched
 
 _SHELF_WIDTH = 1024
 _WIDTH_STEP = 256
 
+Shelf = list[NetworkPass]
+
 
 def run_packed(passes: Iterable[NetworkPass]) -> None:
     """Give the small ones among these passes their results ahead of time."""
-    groups: dict[tuple[Runner, np.dtype], list[NetworkPass]] = defaultdict(list)
+    groups: dict[tuple[TileRunner, np.dtype], list[NetworkPass]] = defaultdict(list)
     for each in passes:
-        # With zero padding in every layer, a picture must end where the tile does.
-        if each.runner.network.border == "extend" and max(each.source.size) <= LARGEST_PACKED_SIDE:
+        if each.runner.spec.shares_tiles and max(each.source.size) <= LARGEST_PACKED_SIDE:
             groups[each.runner, each.dtype].append(each)
+    shelves: list[Shelf] = []
     for (runner, _), group in groups.items():
-        if len(group) == 1:
-            continue
-        if not runner.engine.packs_small_pictures:
-            for each, result in overlapped(group, NetworkPass.start_whole, runner.tiles_ahead):
+        if runner.model.packs_small_pictures and runner.tile_side >= _WIDTH_STEP:
+            shelves += _shelves(group, 2 * runner.spec.reach)
+        else:
+            shelves += [[each] for each in group]
+    if sum(map(len, shelves)) > 1:
+        for shelf, results in prefetched(shelves, _start_shelf, shelves[0][0].tiles_ahead):
+            for each, result in zip(shelf, results, strict=True):
                 each.whole_result = result
-        elif runner.tile_side >= _WIDTH_STEP:
-            _run_on_shelves(group, runner.network)
 
 
-def _run_on_shelves(group: list[NetworkPass], network: Network) -> None:
-    for shelf, result in overlapped(_shelves(group, 2 * network.reach), _start_shelf):
-        left = 0
-        for each in shelf:
-            pixels = result[: each.box.height, left : left + each.box.width]
-            each.whole_result = each.in_own_channels(pixels)
-            left += each.box.width + 2 * network.reach * network.scale
-
-
-def _shelves(group: list[NetworkPass], gap: int) -> Iterator[list[NetworkPass]]:
+def _shelves(group: list[NetworkPass], gap: int) -> Iterator[Shelf]:
     """Rows of similar height, each filled with the tallest that still fit."""
     waiting = sorted(group, key=lambda each: -each.source.size[1])
     while waiting:
@@ -55,15 +48,28 @@ def _shelves(group: list[NetworkPass], gap: int) -> Iterator[list[NetworkPass]]:
         waiting = rest
 
 
-def _start_shelf(shelf: list[NetworkPass]) -> Pending:
+def _start_shelf(shelf: Shelf) -> Callable[[], list[np.ndarray]]:
+    if len(shelf) == 1:
+        alone = shelf[0].start_whole()
+        return lambda: [alone()]
     runner = shelf[0].runner
-    reach = runner.network.reach
+    reach, scale = runner.spec.reach, runner.spec.scale
     windows = [each.source.read_around(each.source.box.grown(reach)) for each in shelf]
     lefts = np.cumsum([0] + [window.shape[1] for window in windows]).tolist()
-    height, width = windows[0].shape[0], lefts[-1]
+    height, width = windows[0].shape[0], lefts.pop()
     height += (2 * reach - height) % SHAPE_STEP
     width += (2 * reach - width) % _WIDTH_STEP
     tile = np.zeros((height, width, 3), shelf[0].dtype)
-    for window, left in zip(windows, lefts, strict=False):
+    for window, left in zip(windows, lefts, strict=True):
         tile[: window.shape[0], left : left + window.shape[1]] = window
-    return runner.start(tile)
+    started = runner.start(tile)
+
+    def results() -> list[np.ndarray]:
+        pixels, finished = started(), []
+        for each, window, left in zip(shelf, windows, lefts, strict=True):
+            source = window[each.source.box.within(each.source.box.grown(reach))]
+            result = pixels[: each.box.height, left * scale : left * scale + each.box.width]
+            finished.append(each.finish(each.source.box, source, result))
+        return finished
+
+    return results

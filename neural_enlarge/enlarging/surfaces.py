@@ -5,48 +5,12 @@ so a region has the very pixels of the whole, and no step but the last holds a w
 """
 
 from abc import ABC, abstractmethod
-from typing import NamedTuple
 
 import numpy as np
 
-from neural_enlarge.enlarging.sizing import Size
-from neural_enlarge.prefetch import Pending, overlapped
-
-
-class Box(NamedTuple):
-    left: int
-    top: int
-    right: int
-    bottom: int
-
-    @property
-    def width(self) -> int:
-        return self.right - self.left
-
-    @property
-    def height(self) -> int:
-        return self.bottom - self.top
-
-    def grown(self, margin: int) -> "Box":
-        return Box(self.left - margin, self.top - margin, self.right + margin, self.bottom + margin)
-
-    def scaled(self, scale: int) -> "Box":
-        return Box(self.left * scale, self.top * scale, self.right * scale, self.bottom * scale)
-
-    def overlap(self, other: "Box") -> "Box":
-        return Box(
-            max(self.left, other.left),
-            max(self.top, other.top),
-            min(self.right, other.right),
-            min(self.bottom, other.bottom),
-        )
-
-    def within(self, outer: "Box") -> tuple[slice, slice]:
-        """The index of this box in an array that holds `outer`."""
-        return (
-            slice(self.top - outer.top, self.bottom - outer.top),
-            slice(self.left - outer.left, self.right - outer.left),
-        )
+from neural_enlarge.enlarging.box import Box
+from neural_enlarge.measures import Size
+from neural_enlarge.prefetch import Pending, prefetched
 
 
 class Surface(ABC):
@@ -64,6 +28,9 @@ class Surface(ABC):
     def paste(self, box: Box, into: np.ndarray) -> None:
         into[...] = self.read(box)
 
+    def empty(self, box: Box) -> np.ndarray:
+        return np.empty((box.height, box.width, self.channels), self.dtype)
+
     def read_around(self, box: Box) -> np.ndarray:
         """The pixels of a box that may pass the edges, where the picture is extended or wraps."""
         inside = box.overlap(self.box)
@@ -71,7 +38,7 @@ class Surface(ABC):
             return self.read(box)
         if self.wraps:
             return self._read_wrapped(box)
-        pixels = np.empty((box.height, box.width, self.channels), self.dtype)
+        pixels = self.empty(box)
         rows, columns = inside.within(box)
         pixels[rows, columns] = self.read(inside)
         pixels[rows, : columns.start] = pixels[rows, columns.start, None]
@@ -129,16 +96,16 @@ class Tiled(Surface):
 
     def paste(self, box: Box, into: np.ndarray) -> None:
         needed = (self.enough_for(tile.overlap(box), tile) for tile in self._tiles_of(box))
-        for tile, pixels in overlapped(needed, self.start, self.tiles_ahead):
+        for tile, pixels in prefetched(needed, self.start, self.tiles_ahead):
             part = tile.overlap(box)
             into[part.within(box)] = pixels[part.within(tile)]
 
     def read(self, box: Box) -> np.ndarray:
         """Keeps recent tiles, because the next surface asks for boxes that overlap."""
-        pixels = np.empty((box.height, box.width, self.channels), self.dtype)
+        pixels = self.empty(box)
         rows = box.height // self._tile[1] + 2  # of ours, that a row of such boxes can touch
         self._most_recent = max(self._most_recent, rows * (self.size[0] // self._tile[0] + 3))
-        for tile, known in overlapped(self._tiles_of(box), self._recall_or_start, self.tiles_ahead):
+        for tile, known in prefetched(self._tiles_of(box), self._recall_or_start, self.tiles_ahead):
             self._recent[tile] = known
             if len(self._recent) > self._most_recent:
                 del self._recent[next(iter(self._recent))]
@@ -151,7 +118,7 @@ class Tiled(Surface):
         started = [(tile, self.start(tile)) for tile in self._tiles_of(self.box)]
 
         def joined() -> np.ndarray:
-            pixels = np.empty((self.box.height, self.box.width, self.channels), self.dtype)
+            pixels = self.empty(self.box)
             for tile, result in started:
                 pixels[tile.within(self.box)] = result()
             return pixels

@@ -15,7 +15,7 @@ from neural_enlarge.pictures.colour import conversion as colour
 from neural_enlarge.pictures.colour import png_gamma
 from neural_enlarge.pictures.formats import OutputFormat
 from neural_enlarge.pictures.picture import Picture, has_alpha
-from neural_enlarge.prefetch import overlapped
+from neural_enlarge.prefetch import prefetched
 from neural_enlarge.settings import Settings
 
 STRIP_BYTES = 250_000  # stays in the processor's cache, and ISA-L makes one block of it
@@ -70,7 +70,7 @@ class Output:
         def start(top: int) -> Callable[[], T]:
             return _started(partial(encode, slice(top, top + rows))).result
 
-        for _, band in overlapped(range(0, len(frame), rows), start, _BANDS_AT_ONCE):
+        for _, band in prefetched(range(0, len(frame), rows), start, _BANDS_AT_ONCE):
             yield band
 
     def _converted(self, pixels: np.ndarray) -> np.ndarray:

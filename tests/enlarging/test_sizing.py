@@ -13,6 +13,7 @@ from neural_enlarge.models.graph.network import Network
 from neural_enlarge.models.model_file import network_to_bytes
 from neural_enlarge.pictures.picture import Picture
 from neural_enlarge.settings import Settings
+from tests.engines import reference
 from tests.enlarging.frames import difference, frame
 
 sizes = st.tuples(st.integers(1, 5000), st.integers(1, 5000))
@@ -87,6 +88,7 @@ def test_strength_blends_towards_plain_lanczos(bigger):
 @pytest.mark.parametrize("scale", [2, 2.5, 6])
 def test_a_seamless_texture_still_repeats(bigger, scale):
     texture = frame(24, 16, 4)
+    texture[texture[..., 3] == 0] = 0
     result = bigger(texture, scale=scale, seamless=True)
     height, width = result.shape[:2]
     repeated = bigger(np.tile(texture, (5, 5, 1)), scale=scale)
@@ -94,12 +96,16 @@ def test_a_seamless_texture_still_repeats(bigger, scale):
 
 
 def test_scale_1_is_only_for_clean_up_models(bigger, tmp_path):
-    negative = L.Affine((0,), np.float32([-1]), np.float32([1]))
+    blur = np.einsum("y,x,io->yxio", *[np.float32([1, 2, 1]) / 4] * 2, np.eye(3, dtype=np.float32))
+    soften = L.Conv((0,), blur, np.zeros(3, np.float32))
     model = tmp_path / "clean.safetensors"
-    model.write_bytes(network_to_bytes(Network((negative,), "zeros")))
-    pixels = frame(20, 10)
+    model.write_bytes(network_to_bytes(Network((soften,), "extend")))
+    pixels = frame(60, 40)
     cleaned = bigger(pixels, scale=1, model=model)
-    assert difference(cleaned, 255 - pixels) <= 1
+    expected = reference.run(
+        Network((soften,), "extend"), np.pad(pixels, [(1, 1), (1, 1), (0, 0)], "edge")
+    )
+    assert difference(cleaned, expected) <= 1 < difference(cleaned, pixels)
     np.testing.assert_array_equal(bigger(pixels, model=model), bigger(cleaned, model="standard"))
     with pytest.raises(SettingsError, match="above 1"):
         bigger(pixels, scale=1)

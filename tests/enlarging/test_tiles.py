@@ -2,18 +2,24 @@
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from neural_enlarge.enlarging.stages.network_pass import NetworkPass, Runner
-from neural_enlarge.enlarging.surfaces import Box, Pixels
+from neural_enlarge.enlarging.box import Box
+from neural_enlarge.enlarging.choosing.choice import Choice
+from neural_enlarge.enlarging.loading import load
+from neural_enlarge.enlarging.stages import colour_drift
+from neural_enlarge.enlarging.stages.network_pass import NetworkPass, TileRunner
+from neural_enlarge.enlarging.surfaces import Pixels
 from neural_enlarge.models.graph import layers as L
 from neural_enlarge.models.graph.network import Network
 from neural_enlarge.models.library.library import load_model
+from neural_enlarge.models.spec import ModelSpec
 from neural_enlarge.pictures.picture import Picture
 from neural_enlarge.settings import Settings
 from tests.engines import reference
 from tests.enlarging.frames import difference, frame
+from tests.enlarging.models import loaded, watch
 
 
 def conv(source, inputs, outputs):
@@ -31,39 +37,37 @@ NETWORKS = {
 }
 
 
+def tiled(model, pixels, side, level):
+    runner = TileRunner(model, side, lambda tile: lambda: model.run(tile, level, "deconv"))
+    surface = NetworkPass(Pixels(pixels, wraps=False), runner)
+    return surface.read(surface.box)
+
+
+@pytest.mark.usefixtures("on_each_backend")
 @pytest.mark.parametrize("name", NETWORKS)
-@settings(max_examples=15)
+@settings(max_examples=15, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(width=st.integers(1, 70), height=st.integers(1, 50), side=st.sampled_from([16, 24, 64]))
-def test_tiles_equal_the_whole_picture_in_plain_numpy(processor, name, width, height, side):
+def test_tiles_equal_the_whole_picture_in_plain_numpy(monkeypatch, name, width, height, side):
+    monkeypatch.setattr(colour_drift.ColourDrift, "corrections", lambda *_: ())  # random weights
     network, pixels = NETWORKS[name], frame(width, height)
     if network.border == "extend":
         whole = np.pad(pixels, [(network.reach,) * 2] * 2 + [(0, 0)], "edge")
     else:
         missing = [(0, -length % network.step) for length in (height, width)]
         whole = np.pad(pixels, [*missing, (0, 0)], "reflect")
-    expected = reference.run(network, whole / 255).clip(0, 1) * 65535
-
-    def run(tile):
-        return lambda: processor.run(network, tile, 0.0, "deconv")
-
-    runner = Runner(network, side, run, processor)
-    surface = NetworkPass(Pixels(pixels * np.uint16(257), wraps=False), runner)
-    assert difference(surface.read(surface.box), expected[surface.box.within(surface.box)]) < 128
+    expected = reference.run(network, whole / 255)
+    if name == "ours":  # at 16 bits, what it adds to every flat colour is taken off
+        expected -= reference.run(network, np.zeros(whole.shape))
+    expected = expected.clip(0, 1) * 65535
+    result = tiled(load(ModelSpec(network), "cpu"), pixels * np.uint16(257), side, 0.0)
+    assert difference(result, expected[: len(result), : result.shape[1]]) <= 1
 
 
-@pytest.mark.parametrize("model", ["fast", "standard"])
-def test_the_tile_size_changes_no_8_bit_level_by_more_than_one(processor, model):
-    network = load_model(model).networks[2]
-
-    def run(tile):
-        return lambda: processor.run(network, tile, 0.5, "deconv")
-
-    def enlarged(side):
-        source = Pixels(frame(150, 100), wraps=False)
-        surface = NetworkPass(source, Runner(network, side, run, processor))
-        return surface.read(surface.box)
-
-    assert difference(enlarged(32), enlarged(1000)) <= 1
+@pytest.mark.usefixtures("on_each_backend")
+@pytest.mark.parametrize("name", ["fast", "standard"])
+def test_the_tile_size_changes_no_8_bit_level_by_more_than_one(name):
+    small, large = (tiled(loaded(name, 2), frame(150, 100), side, 0.5) for side in (32, 1000))
+    assert difference(small, large) <= 1
 
 
 @given(st.integers(1, 9), st.integers(1, 9), st.integers(0, 25), st.booleans())
@@ -80,9 +84,10 @@ def test_reading_past_the_edges_extends_or_wraps(width, height, margin, wraps):
     ids=str,
 )
 @pytest.mark.parametrize("kind", [(3, np.uint8), (4, np.uint8), (2, np.uint16)], ids=str)
+@pytest.mark.usefixtures("on_each_backend")
 def test_a_region_has_the_very_pixels_of_the_whole(enlarger, options, kind):
-    picture = Picture((frame(530, 40, *kind),), damage=0.6)
-    chosen = Settings(model="fast", **options)
+    picture = Picture((frame(530, 40, *kind),))
+    chosen = Settings(model="fast", device="cpu", denoise=0.6, **options)
     whole = enlarger.enlarge(picture, chosen).frames[0]
     everything = Box(0, 0, whole.shape[1], whole.shape[0])
     for box in Box(0, 0, 1, 1), Box(301, 7, 1050, 61), everything._replace(left=1000, top=50):
@@ -91,6 +96,7 @@ def test_a_region_has_the_very_pixels_of_the_whole(enlarger, options, kind):
 
 
 @pytest.mark.parametrize("scale", [2, 3, 4])
+@pytest.mark.usefixtures("on_each_backend")
 def test_both_sub_pixel_paths_give_identical_pixels(bigger, scale):
     pixels = frame(50, 23, 4)
     shifted = bigger(pixels, scale=scale, subpixel="phase-shift")
@@ -98,33 +104,35 @@ def test_both_sub_pixel_paths_give_identical_pixels(bigger, scale):
 
 
 @pytest.mark.parametrize("options", [{}, {"scale": 5, "seamless": True}], ids=str)
+@pytest.mark.usefixtures("on_each_backend")
 def test_small_pictures_that_share_tiles_come_out_as_they_do_alone(enlarger, options):
     random = np.random.default_rng(0)
     pictures = [
-        Picture((frame(*random.integers(1, 175, 2), 1 + n % 4, dtype),), damage=n % 3 // 2)
+        Picture((frame(*random.integers(1, 175, 2), 1 + n % 4, dtype),))
         for n, dtype in enumerate([np.uint8] * 24 + [np.uint16] * 3)
     ]
-    chosen = Settings(model="fast", **options)
-    for picture, packed in zip(pictures, enlarger.enlarge_many(pictures, chosen), strict=True):
-        alone = enlarger.enlarge(picture, chosen).frames[0]
+    choices = [Choice("pixels" if n % 7 == 0 else "fast", n % 3 // 2) for n in range(27)]
+    chosen = Settings(device="cpu", **options)
+    together = enlarger.enlarge_many(pictures, chosen, choices=choices)
+    for picture, choice, packed in zip(pictures, choices, together, strict=True):
+        alone = enlarger.enlarge(picture, chosen, choice=choice).frames[0]
+        # Sums in float32 depend on the tile's shape, which can tip the rounding to 16 bits.
         assert difference(packed.frames[0], alone) <= (alone.dtype == np.uint16)
 
 
-@pytest.mark.parametrize("scale, size", [(1.05, (1300, 1300)), (2.7, (900, 450)), (8, (400, 150))])
-def test_no_tile_is_computed_twice_for_the_next_step(enlarger, processor, monkeypatch, scale, size):
-    tiles, run = [], processor.run
-
-    def counted(network, tile, *rest):
-        tiles.append((network, tile.tobytes()))
-        return run(network, tile, *rest)
-
-    monkeypatch.setattr(processor, "run", counted)
+@pytest.mark.parametrize("scale, size", [(1.05, (1300, 600)), (2.7, (900, 450)), (8, (400, 150))])
+def test_no_tile_is_computed_twice_for_the_next_step(enlarger, monkeypatch, scale, size):
+    tiles = watch(monkeypatch)
     noise = np.random.default_rng(0).integers(0, 256, (*size[::-1], 3), np.uint8)
     enlarger.enlarge(Picture((noise,)), Settings(scale, model="fast"))
-    assert len(set(tiles)) == len(tiles) > 4
+    assert len({tile.tobytes() for _, tile, _ in tiles}) == len(tiles) > 4
 
 
-def test_small_pictures_share_tiles(enlarger, processor):
-    tiles = []
-    enlarger.enlarge_many([Picture((frame(32, 32),))] * 30, Settings(model="fast"), tiles.append)
-    assert len(set(tiles)) == (2 if processor.packs_small_pictures else 30)
+def test_small_pictures_share_tiles(enlarger, monkeypatch):
+    tiles = watch(monkeypatch, packs_small_pictures=True, tile_side=512)
+    greys = range(1, 31)
+    icons = [Picture((np.full((32, 32, 3), grey, np.uint8),)) for grey in greys]
+    results = enlarger.enlarge_many(icons, Settings(model="fast", denoise=0))
+    first, second = (set(np.unique(tile)) - {0} for _, tile, _ in tiles)
+    assert sorted([*first, *second]) == list(greys)
+    assert [np.unique(each.frames[0]).tolist() for each in results] == [[grey] for grey in greys]

@@ -2,14 +2,15 @@
 
 import numpy as np
 
+from neural_enlarge.enlarging.box import Box
 from neural_enlarge.enlarging.stages.network_pass import NetworkPass
-from neural_enlarge.enlarging.surfaces import Box, Surface
+from neural_enlarge.enlarging.surfaces import Surface
 from neural_enlarge.prefetch import Pending
 
-_BLEED = 12  # pixels; what lies further from anything visible does not affect it
+_PADDING = 12  # pixels; what lies further from anything visible does not affect it
 
 
-class Bled(Surface):
+class EdgePadded(Surface):
     """Colour, with what is hidden under clear pixels replaced by the nearest visible colour."""
 
     def __init__(self, colour: Surface, alpha: Surface) -> None:
@@ -20,13 +21,13 @@ class Bled(Surface):
     def read(self, box: Box) -> np.ndarray:
         if self._alpha.read(box).all():
             return self._colour.read(box)
-        window = box.grown(_BLEED + 1)
+        window = box.grown(_PADDING + 1)
         known = self._alpha.read_around(window)[..., 0] > 0
         colour = self._colour.read_around(window) * known[..., None]
         flat, flat_known = colour.reshape(-1, self.channels), known.reshape(-1)
         neighbours = np.array([[-window.width], [-1], [1], [window.width]])
         front = np.zeros_like(known)
-        for _ in range(_BLEED):
+        for _ in range(_PADDING):
             touches = known[:-2, 1:-1] | known[2:, 1:-1] | known[1:-1, :-2] | known[1:-1, 2:]
             np.greater(touches, known[1:-1, 1:-1], out=front[1:-1, 1:-1])
             places = np.flatnonzero(front)
@@ -53,11 +54,17 @@ class AlphaPass(NetworkPass):
     """Where alpha is constant it stays so, whatever texture the network would invent."""
 
     def start(self, tile: Box) -> Pending:
-        scale = self.runner.network.scale
-        alpha = self.source.read_around(self.source_of(tile).grown(2))
-        constant = _constant_around(alpha)
-        repeated = alpha[2:-2, 2:-2].repeat(scale, 1).repeat(scale, 0)
-        if constant.all():
-            return lambda: repeated
-        sharp = super().start(tile)
-        return lambda: np.where(constant.repeat(scale, 1).repeat(scale, 0), repeated, sharp())
+        core = tile.reduced(self.scale)
+        if self.whole_result is None:
+            alpha = self.source.read_around(core.grown(2))
+            if (alpha == alpha[0, 0]).all():
+                return lambda: np.broadcast_to(alpha[0, 0], (tile.height, tile.width, 1))
+        return super().start(tile)
+
+    def constrained(self, core: Box, result: np.ndarray) -> np.ndarray:
+        alpha = self.source.read_around(core.grown(2))
+        constant, repeated = (
+            each.repeat(self.scale, 1).repeat(self.scale, 0)
+            for each in (_constant_around(alpha), alpha[2:-2, 2:-2])
+        )
+        return np.where(constant, repeated, result)

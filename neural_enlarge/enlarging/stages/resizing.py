@@ -1,4 +1,4 @@
-"""Lanczos resizing, to meet a size exactly, and blending towards it."""
+"""Resizing without a network, by Lanczos or by repeating pixels, and blending towards Lanczos."""
 
 import math
 from collections.abc import Callable
@@ -7,10 +7,14 @@ from functools import partial
 import numpy as np
 from PIL import Image
 
-from neural_enlarge.enlarging.scheduler import start_in_pool
-from neural_enlarge.enlarging.sizing import Size
-from neural_enlarge.enlarging.surfaces import Box, Surface, Tiled
+from neural_enlarge.enlarging.box import Box
+from neural_enlarge.enlarging.scheduler import TileGroup
+from neural_enlarge.enlarging.surfaces import Surface, Tiled
+from neural_enlarge.measures import Size
 from neural_enlarge.prefetch import Pending
+
+OnTile = Callable[[float], None]  # called before each tile, with the source pixels it stands for
+Area = tuple[float, float, float, float]
 
 _TILE = (1024, 256)  # wide and low, so that the surface before keeps few rows
 _LANCZOS_REACH = 3
@@ -18,10 +22,15 @@ _LANCZOS_REACH = 3
 
 class Resized(Tiled):
     def __init__(
-        self, source: Surface, size: Size, on_tile: Callable[[float], None] = lambda pixels: None
+        self,
+        source: Surface,
+        size: Size,
+        tiles: TileGroup,
+        weights: Surface | None = None,
+        on_tile: OnTile = lambda pixels: None,
     ) -> None:
-        """`on_tile` is called before each tile, with the source pixels that it stands for."""
-        self._on_tile = on_tile
+        """With the alpha as `weights`, each source pixel counts as much as it shows."""
+        self._tiles, self._weights, self._on_tile = tiles, weights, on_tile
         self._across, self._down = (old / new for old, new in zip(source.size, size, strict=True))
         shrinking = math.ceil(max(self._across, self._down))
         super().__init__(source, size, (_TILE[0], max(_TILE[1] // shrinking, 16)))
@@ -35,25 +44,51 @@ class Resized(Tiled):
         if not self.wraps:
             window = window.overlap(self.source.box)
         pixels = self.source.read_around(window)
+        weights = self._weights.read_around(window) if self._weights else None
         area = (
             left - window.left,
             top - window.top,
             min(right - window.left, window.width),
             min(bottom - window.top, window.height),
         )
-        resize = partial(_resized, pixels, area, (tile.width, tile.height))
-        return start_in_pool("resized", 2, resize)
+        return self._tiles.start("resizing", 2, partial(_resized, pixels, weights, area, tile.size))
 
 
-def _resized(pixels: np.ndarray, area: tuple[float, float, float, float], size: Size) -> np.ndarray:
+def _resized(pixels: np.ndarray, weights: np.ndarray | None, area: Area, size: Size) -> np.ndarray:
     def resized(array: np.ndarray) -> np.ndarray:
         return np.asarray(Image.fromarray(array).resize(size, Image.Resampling.LANCZOS, area))
 
     channels = pixels.shape[2]
-    if pixels.dtype == np.uint8:
+    if weights is not None and weights.min() < weights.max():
+        weight = weights[..., 0].astype(np.float32)
+        total = resized(weight)
+        total = np.where(np.abs(total) > 1e-3, total, np.inf)
+        planes = [resized(pixels[..., index] * weight) / total for index in range(channels)]
+    elif pixels.dtype == np.uint8:
         return np.atleast_3d(resized(pixels if channels == 3 else pixels[..., 0]))
-    planes = [resized(pixels[..., index].astype(np.float32)) for index in range(channels)]
-    return (np.dstack(planes) + 0.5).clip(0, 65535).astype(np.uint16)
+    else:
+        planes = [resized(pixels[..., index].astype(np.float32)) for index in range(channels)]
+    return (np.dstack(planes) + 0.5).clip(0, np.iinfo(pixels.dtype).max).astype(pixels.dtype)
+
+
+class Repeated(Tiled):
+    """Each pixel is the source's nearest, so no value is new."""
+
+    def __init__(self, source: Surface, size: Size, on_tile: OnTile) -> None:
+        super().__init__(source, size, _TILE)
+        self._on_tile = on_tile
+
+    def start(self, tile: Box) -> Pending:
+        columns, rows = (
+            (2 * np.arange(start, stop, dtype=np.int64) + 1) * old // (2 * new)
+            for start, stop, old, new in zip(
+                tile[:2], tile[2:], self.source.size, self.size, strict=True
+            )
+        )
+        window = Box(int(columns[0]), int(rows[0]), int(columns[-1]) + 1, int(rows[-1]) + 1)
+        self._on_tile(math.prod(window.size))
+        pixels = self.source.read(window)
+        return lambda: pixels.take(columns - window.left, 1).take(rows - window.top, 0)
 
 
 class Blended(Tiled):

@@ -1,0 +1,1 @@
+"""Judges from its pixels what a picture needs."""

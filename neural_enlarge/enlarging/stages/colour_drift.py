@@ -1,0 +1,162 @@
+"""Keeps a network from shifting colour, as they do on dithers, halftones and fine stripes.
+
+The result's mean colour is compared with the source's in coarse cells. A little drift is the
+network's own work, such as removing blur, and stays. What is beyond that is taken back smoothly.
+A gross drift comes from a fine pattern, so it is corrected pixel by pixel, up to its edge.
+"""
+
+from collections.abc import Callable, Iterator
+from functools import partial, reduce
+
+import numpy as np
+
+from neural_enlarge.enlarging.box import Box
+from neural_enlarge.enlarging.surfaces import Surface
+from neural_enlarge.models.spec import ModelSpec
+from neural_enlarge.prefetch import prefetched
+
+CELL = 8  # source pixels
+# In 8-bit levels. Large networks repaint texture, which moves the means of ordinary pictures too.
+TOLERATED_IF_LIGHT, TOLERATED = 2, 6
+_GROSS_FROM, _GROSS = 3, 5  # times the tolerated drift
+_CELL_WEIGHTS = (1, 3, 3, 1)  # along each axis, of the cells around a corner
+_CELL_REACH = len(_CELL_WEIGHTS) // 2
+_BLUR_WEIGHTS = (1 / 16, 4 / 16, 6 / 16, 4 / 16, 1 / 16)  # these flatten a one-pixel checker
+_BLUR_REACH = len(_BLUR_WEIGHTS) // 2
+_STRIP_CELLS = 4
+_BRIDGED_CELLS = 8  # correcting so many for nothing costs less than another start
+
+Correction = tuple[Box, np.ndarray]  # a box of the source, and its result
+
+
+class ColourDrift:
+    """Of one pass. Every sum has a fixed order, so a region gets the very pixels of the whole."""
+
+    def __init__(self, source: Surface, spec: ModelSpec) -> None:
+        self._source = source
+        self._scale = spec.scale
+        self._white = np.iinfo(source.dtype).max
+        self._tolerated = (TOLERATED_IF_LIGHT if spec.is_light else TOLERATED) * self._white / 255
+        self._grid = source.box.reduced(CELL)
+        self._sums = np.zeros((self._grid.height, self._grid.width, source.channels), np.float32)
+
+    def measure(self, core: Box, source: np.ndarray, result: np.ndarray) -> None:
+        """Take note of a tile: a box of whole cells of the source, its pixels and its result."""
+        reduced = _block_sums(result, CELL * self._scale) / self._scale**2
+        self._sums[core.reduced(CELL).within(self._grid)] = _block_sums(source, CELL) - reduced
+
+    def window_for(self, box: Box) -> Box:
+        """How much of the result must be measured to correct a box of it."""
+        cells = box.reduced(CELL * self._scale).grown(_CELL_REACH)
+        return cells.scaled(CELL).overlap(self._source.box).scaled(self._scale)
+
+    def corrections(self, box: Box, window: Box, pixels: np.ndarray) -> Iterator[Correction]:
+        """For a box of the result, given the `pixels` of its window.
+
+        Each may be written into `pixels` at once: its neighbours have read them by then.
+        """
+        cells = box.reduced(CELL * self._scale)
+        drift = self._at_corners(cells)
+        if np.abs(drift).max() > self._tolerated:
+            start = partial(self._start_strip, window, pixels, cells, drift)
+            for _, corrections in prefetched(cells.strips(_STRIP_CELLS), start):
+                yield from corrections
+
+    def _at_corners(self, cells: Box) -> np.ndarray:
+        """What the result lacks of the source's colour, around each corner of the cells."""
+        around = cells.grown(_CELL_REACH)
+        inside = around.overlap(self._grid)
+        width, height = self._source.size
+        # The last plane counts the pixels, which are fewer at the picture's edges.
+        sums = np.zeros((around.height, around.width, self._source.channels + 1), np.float32)
+        known = sums[inside.within(around)]
+        known[..., :-1] = self._sums[inside.within(self._grid)]
+        known[..., -1] = CELL**2
+        if inside.right == self._grid.right:
+            known[:, -1, -1] *= ((width - 1) % CELL + 1) / CELL
+        if inside.bottom == self._grid.bottom:
+            known[-1, :, -1] *= ((height - 1) % CELL + 1) / CELL
+        sums = _filtered(sums, _CELL_WEIGHTS)
+        return sums[..., :-1] / sums[..., -1:]
+
+    def _start_strip(
+        self, window: Box, pixels: np.ndarray, cells: Box, drift: np.ndarray, strip: Box
+    ) -> Callable[[], list[Correction]]:
+        drift = drift[strip.top - cells.top : strip.bottom - cells.top + 1]
+        corners = np.flatnonzero(np.abs(drift).max(0).max(1) > self._tolerated)
+        runs = np.split(corners, np.flatnonzero(np.diff(corners) > _BRIDGED_CELLS) + 1)
+        corrections = []
+        for run in runs if corners.size else ():
+            first, last = max(int(run[0]) - 1, 0), min(int(run[-1]) + 1, cells.width)
+            part = strip._replace(left=cells.left + first, right=cells.left + last)
+            core = part.scaled(CELL).overlap(self._source.box)
+            corrected = self._corrected(core, drift[:, first : last + 1], window, pixels)
+            corrections.append((core, corrected))
+        return lambda: corrections
+
+    def _corrected(
+        self, core: Box, drift: np.ndarray, window: Box, pixels: np.ndarray
+    ) -> np.ndarray:
+        scale, around = self._scale, core.grown(_BLUR_REACH)
+        inside = around.overlap(self._source.box)
+        left, top, right, bottom = (abs(a - b) for a, b in zip(around, inside, strict=True))
+        missing = (top, bottom), (left, right), (0, 0)
+        reduced = _block_sums(pixels[inside.scaled(scale).within(window)], scale) / scale**2
+        wanted, found = (
+            _filtered(np.pad(each.astype(np.float32), missing, "symmetric"), _BLUR_WEIGHTS)
+            for each in (self._source.read(inside), reduced)
+        )
+        change = self._change(wanted - found, _between_corners(drift)[: core.height, : core.width])
+        # Adding it would clip the brightest or darkest pixels, so mix in white or black instead.
+        goal = (change > 0) * np.float32(self._white)
+        share = np.minimum(np.abs(change) / np.maximum(np.abs(goal - found), 1e-3), 1)
+        result = pixels[core.scaled(scale).within(window)]
+        mixed = result.reshape(core.height, scale, *result.shape[1:]).astype(np.float32)
+        mixed *= (1 - share).repeat(scale, 1)[:, None]
+        mixed += (goal * share + 0.5).repeat(scale, 1)[:, None]
+        return mixed.reshape(result.shape).astype(result.dtype)
+
+    def _change(self, fine: np.ndarray, coarse: np.ndarray) -> np.ndarray:
+        """For each source pixel, from the drift close to it and in the cells around it."""
+        excess = coarse - coarse.clip(-self._tolerated, self._tolerated)
+        # What is right already stays so, such as flat colour beside a pattern.
+        excess *= np.minimum(_largest(fine) / np.maximum(_largest(excess), 1e-3), 1)
+        gross = (_largest(coarse) / self._tolerated - _GROSS_FROM) / (_GROSS - _GROSS_FROM)
+        return excess + (fine - excess) * gross.clip(0, 1)
+
+
+def _largest(values: np.ndarray) -> np.ndarray:
+    """The largest magnitude among the channels."""
+    return reduce(np.maximum, np.abs(values).transpose(2, 0, 1))[..., None]
+
+
+def _block_sums(pixels: np.ndarray, side: int) -> np.ndarray:
+    """Of square blocks; the last in each direction may be cut short."""
+    height, width, channels = pixels.shape
+    whole = height - height % side
+    wide = np.uint16 if pixels.dtype == np.uint8 else np.uint32
+    rows = pixels[:whole].reshape(-1, side, width, channels).sum(1, wide)
+    if whole < height:
+        rows = np.concatenate([rows, pixels[whole:].sum(0, wide, keepdims=True)])
+    return np.add.reduceat(rows, np.arange(0, width, side), 1, np.uint32)
+
+
+def _filtered(values: np.ndarray, weights: tuple[float, ...]) -> np.ndarray:
+    """Weighted sums of neighbours along both axes, for every place that has them all."""
+    for _ in range(2):
+        length = len(values) - len(weights) + 1
+        total = values[:length] * weights[0]
+        for shift, weight in enumerate(weights[1:], 1):
+            total += values[shift : shift + length] * weight
+        values = total.swapaxes(0, 1)
+    return values
+
+
+def _between_corners(values: np.ndarray) -> np.ndarray:
+    """For each source pixel, interpolated from the corners of its cell."""
+    place = ((np.arange(CELL, dtype=np.float32) + 0.5) / CELL)[:, None, None]
+    for _ in range(2):
+        values = values.swapaxes(0, 1)
+        between = values[:-1, None] * (1 - place) + values[1:, None] * place
+        values = between.reshape(-1, *values.shape[1:])
+    return np.ascontiguousarray(values)

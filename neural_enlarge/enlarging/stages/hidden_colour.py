@@ -1,0 +1,50 @@
+"""Judges what the colour under a frame's clear pixels is."""
+
+from enum import Enum, auto
+
+import numpy as np
+
+_LINES = 256  # at most so many rows and columns are looked at, as a preview judges at every pan
+# Steps across the edge of what shows may be this much larger than those just inside it.
+_STEP_RATIO, _STEP_LEVELS = 1.5, 1
+
+
+class HiddenColour(Enum):
+    MATTE = auto()  # one colour, which says nothing and would leave a fringe
+    SAME = auto()  # what shows goes on under the alpha, which is only a mask
+    OTHER = auto()  # a picture in its own right, which would leave a fringe
+
+
+def judge_hidden_colour(frame: np.ndarray, wraps: bool) -> HiddenColour:
+    rows = frame[:: -(-frame.shape[0] // _LINES)]
+    columns = frame[:, :: -(-frame.shape[1] // _LINES)].swapaxes(0, 1)
+    if wraps:
+        rows, columns = (np.hstack([lines, lines[:, :2]]) for lines in (rows, columns))
+    hidden = np.concatenate([lines[lines[..., -1] == 0] for lines in (rows, columns)])
+    if not hidden.size:
+        return HiddenColour.MATTE
+    is_matte = (hidden == hidden[0]).all()
+    steps = [_steps(lines[:, ::way]) for lines in (rows, columns) for way in (1, -1)]
+    across, inside = (np.concatenate(each) for each in zip(*steps, strict=True))
+    if across.size:
+        level = np.iinfo(frame.dtype).max / 255
+        most = 0 if is_matte else _STEP_RATIO * _typical(inside) + _STEP_LEVELS * level
+        if _typical(across) <= most:
+            return HiddenColour.SAME
+    elif not frame[..., -1].any():
+        return HiddenColour.SAME
+    return HiddenColour.MATTE if is_matte else HiddenColour.OTHER
+
+
+def _steps(lines: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The colour's steps where lines pass from clear to visible, and one visible pixel on."""
+    clear = lines[..., -1] == 0
+    line, place = np.nonzero(clear[:, :-1] > clear[:, 1:])
+    edge = lines[line, place + 1, :-1].astype(np.float32)
+    further = lines[line, np.minimum(place + 2, lines.shape[1] - 1)]
+    return edge - lines[line, place, :-1], (edge - further[:, :-1])[further[:, -1] > 0]
+
+
+def _typical(steps: np.ndarray) -> float:
+    """The root mean square, in which a few large steps count."""
+    return float(np.sqrt(np.square(steps).mean())) if steps.size else 0.0
