@@ -3,13 +3,26 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from neural_enlarge.errors import PictureError
-from neural_enlarge.pictures.picture import Header, Size
+from neural_enlarge.measures import Size
+from neural_enlarge.pictures.notes import Note
+from neural_enlarge.pictures.picture import Header
 from neural_enlarge.settings import Settings
 
 ANY_SIDE = 2**31 - 1
 # Above this the prediction modes overflow the first partition of a lossy WebP.
 LOSSY_WEBP_PIXELS = 128_000_000
+
+# The bits that a pixel of an enlarged photograph takes, at these qualities.
+_QUALITIES = (1, 10, 30, 50, 70, 80, 90, 95, 98, 100)
+_BITS_PER_PIXEL = {
+    "jpeg": (0.29, 0.46, 0.76, 0.99, 1.29, 1.58, 2.27, 3.21, 4.49, 7.47),
+    "webp": (0.17, 0.27, 0.42, 0.55, 0.68, 0.86, 1.38, 1.94, 2.54, 3.58),
+    "avif": (0.11, 0.15, 0.28, 0.57, 1.00, 1.27, 1.79, 2.52, 3.28, 7.43),
+    "jxl": (0.29, 0.34, 0.42, 0.51, 0.71, 0.87, 1.33, 1.90, 2.55, 4.26),
+}
 
 
 @dataclass(frozen=True)
@@ -20,6 +33,7 @@ class OutputFormat:
     max_side: int = ANY_SIDE
     max_pixels: int = ANY_SIDE**2
     lossless: bool = True
+    quality: int = 0  # the default when it is lossy; 0 if it has no such setting
     alpha: bool = True
     grey: bool = True
     deep: bool = False  # more than 8 bits
@@ -32,6 +46,10 @@ class OutputFormat:
     def extension(self) -> str:
         return self.extensions[0]
 
+    def bits_per_pixel(self, quality: float | np.ndarray) -> np.ndarray:
+        """What a typical photograph takes when it is lossy."""
+        return np.exp(np.interp(quality, _QUALITIES, np.log(_BITS_PER_PIXEL[self.name])))
+
 
 _WEB_BLOCKS = ("icc", "density", "exif", "xmp")
 
@@ -40,20 +58,25 @@ FORMATS = {format.name: format for format in (
     OutputFormat("png", "PNG", (".png", ".apng"), deep=True, animation=True,
                  blocks=(*_WEB_BLOCKS, "iptc", "text")),
     OutputFormat("jpeg", "JPEG", (".jpg", ".jpeg", ".jpe", ".jfif"), 65_500, lossless=False,
-                 alpha=False, blocks=(*_WEB_BLOCKS, "iptc")),
-    OutputFormat("webp", "WebP", (".webp",), 16_383, grey=False, animation=True,
+                 quality=95, alpha=False, blocks=(*_WEB_BLOCKS, "iptc"), working_bytes=1),
+    OutputFormat("webp", "WebP", (".webp",), 16_383, quality=90, grey=False, animation=True,
                  blocks=_WEB_BLOCKS, working_bytes=24),
     OutputFormat("tiff", "TIFF", (".tif", ".tiff"), deep=True, pages=True,
                  blocks=(*_WEB_BLOCKS, "iptc")),
     # The largest that libavif, and so most viewers, will open.
-    OutputFormat("avif", "AVIF", (".avif", ".avifs"), 32_768, 16_384**2, deep=True, animation=True,
-                 blocks=_WEB_BLOCKS, working_bytes=40),
+    OutputFormat("avif", "AVIF", (".avif", ".avifs"), 32_768, 16_384**2, quality=90, deep=True,
+                 animation=True, blocks=_WEB_BLOCKS, working_bytes=40),
     OutputFormat("tga", "TGA", (".tga",), 65_535),
     OutputFormat("bmp", "BMP", (".bmp", ".dib"), max_pixels=2**30 - 2**20, blocks=("density",)),
     OutputFormat("gif", "GIF", (".gif",), 65_535, grey=False, animation=True,
                  blocks=("xmp", "text"), working_bytes=16),
 )}
 # fmt: on
+
+
+def label_of(name: str) -> str:
+    """The name that people know a format by, also one that we only read."""
+    return FORMATS[name].label if name in FORMATS else name.upper()
 
 
 def choose_format(header: Header, settings: Settings) -> OutputFormat:
@@ -63,14 +86,40 @@ def choose_format(header: Header, settings: Settings) -> OutputFormat:
         is_plain_photo = header.channels in (1, 3) and header.bits == 8 and not header.lossless
         name = "jpeg" if name == "heic" and is_plain_photo else "png"
     format = FORMATS[name]
-    if name in ("webp", "avif"):
-        keeps_lossless = settings.format == "same" or (name == "webp" and settings.quality is None)
-        format = replace(format, lossless=header.lossless and keeps_lossless)
-    if name == "webp" and not format.lossless:
-        format = replace(format, max_pixels=LOSSY_WEBP_PIXELS)
+    if format.lossless and format.quality:  # it can be either
+        keeps_lossless = settings.format == "same" or (name != "avif" and settings.quality is None)
+        if not (header.lossless and keeps_lossless):
+            format = as_lossy(format)
+    if header.channels in (2, 4) and not format.alpha:  # the flattened copy
+        format = replace(format, working_bytes=format.working_bytes + 3)
     if name == header.format and header.extension.lower() in format.extensions:
         format = replace(format, extensions=(header.extension, *format.extensions))
     return format
+
+
+def as_lossy(format: OutputFormat) -> OutputFormat:
+    most = LOSSY_WEBP_PIXELS if format.name == "webp" else format.max_pixels
+    return replace(format, lossless=False, max_pixels=most)
+
+
+def format_notes(header: Header, format: OutputFormat, settings: Settings) -> tuple[Note, ...]:
+    """What the result's notes will say about its format, known before any work."""
+    notes = []
+    if settings.format == "same" and header.format != format.name:
+        source = label_of(header.format)
+        notes.append(f"saved as {format.label}: {source} can be read, but not written")
+    elif settings.format == "same" and header.extension not in ("", format.extension):
+        notes.append(
+            f"named {format.extension}, not {header.extension}: the file is really {format.label}"
+        )
+    if frames_kept(header, format) < len(header.sizes):
+        notes.append(first_frame_note(len(header.sizes), header.animated))
+    return tuple(map(Note, notes))
+
+
+def first_frame_note(count: int, animated: bool) -> Note:
+    kind, holder = ("frames", "PNG or WebP") if animated else ("pages", "TIFF")
+    return Note(f"only the first of {count} {kind} was kept; {holder} can hold them all")
 
 
 def check_fits(sizes: Sequence[Size], format: OutputFormat) -> None:
@@ -93,16 +142,20 @@ def frames_kept(header: Header, format: OutputFormat) -> int:
     return len(header.sizes) if format.pages or (header.animated and format.animation) else 1
 
 
-def estimate_bytes(header: Header, sizes: Sequence[Size], format: OutputFormat) -> int:
+def estimate_bytes(
+    header: Header, sizes: Sequence[Size], format: OutputFormat, settings: Settings | None = None
+) -> int:
     """The likely size of the file for these output sizes, if the picture is a photograph."""
+    settings = settings or Settings()
     pixels = sum(width * height for width, height in sizes[: frames_kept(header, format)])
     if format.name in ("bmp", "tga"):
-        share = 1.0
+        per_pixel = float(header.channels)
     elif format.lossless:
-        share = 0.4 if header.bits == 8 or not format.deep else 1.6
+        per_pixel = header.channels * (0.4 if header.bits == 8 or not format.deep else 1.6)
     else:
-        share = 0.1 if format.name == "jpeg" else 0.04
-    return 1000 + round(pixels * header.channels * share)
+        per_pixel = float(format.bits_per_pixel(settings.quality or format.quality)) / 8
+    size = 1000 + round(pixels * per_pixel)
+    return min(size, settings.max_file_size or size)
 
 
 def can_copy(header: Header, format: OutputFormat, settings: Settings) -> bool:
@@ -112,4 +165,5 @@ def can_copy(header: Header, format: OutputFormat, settings: Settings) -> bool:
         and settings.metadata == "all"
         and settings.output_dpi is None
         and (settings.quality is None or format.lossless)
+        and header.file_bytes <= (settings.max_file_size or header.file_bytes)
     )

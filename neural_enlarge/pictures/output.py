@@ -4,15 +4,15 @@ import os
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, wait
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import TypeVar
 
 import numpy as np
 
 from neural_enlarge.errors import PictureError
-from neural_enlarge.pictures.colour import conversion as colour
-from neural_enlarge.pictures.colour import png_gamma
+from neural_enlarge.pictures import background
+from neural_enlarge.pictures.colour import conversion, png_gamma
 from neural_enlarge.pictures.formats import OutputFormat
 from neural_enlarge.pictures.picture import Picture, has_alpha
 from neural_enlarge.prefetch import prefetched
@@ -34,6 +34,15 @@ class Output:
     notes: list[str]
     gamma: float | None = None  # to bake into the pixels
 
+    @property
+    def quality(self) -> int:
+        return self.settings.quality or self.format.quality
+
+    def converted(self) -> "Output":
+        """The same, with its frames converted already. For a format that keeps the profile."""
+        frames = tuple(map(self.whole, self.picture.frames))
+        return replace(self, picture=replace(self.picture, frames=frames), gamma=None)
+
     def strips(self, frame: np.ndarray, rows: int | None = None) -> Iterator[np.ndarray]:
         """The frame from top to bottom, so that no writer needs a second copy of all of it."""
         rows = rows or strip_rows(frame)
@@ -42,6 +51,7 @@ class Output:
             yield self._converted(frame[top : top + rows])
 
     def whole(self, frame: np.ndarray) -> np.ndarray:
+        """The frame itself, or a converted copy."""
         first = self._converted(frame[:1])
         if np.shares_memory(first, frame) and first.shape[2] == frame.shape[2]:
             return frame
@@ -78,12 +88,14 @@ class Output:
         if self.gamma:
             pixels = png_gamma.baked(pixels, self.gamma)
         if not format.deep:
-            pixels = colour.to_8_bits(pixels)
+            pixels = conversion.to_8_bits(pixels)
         if has_alpha(pixels) and not format.alpha:
-            pixels = pixels[..., :-1] if self.settings.alpha == "data" else _on_white(pixels)
+            behind = background.under_profile(self.settings.background_rgb, profile)
+            is_data = self.settings.alpha == "data"
+            pixels = pixels[..., :-1] if is_data else background.flattened(pixels, behind)
         if profile and "icc" not in format.blocks:
-            pixels = colour.to_srgb(pixels, profile)
-        return pixels if format.grey else colour.as_rgb(pixels)
+            pixels = conversion.to_srgb(pixels, profile)
+        return pixels if format.grey else conversion.as_rgb(pixels)
 
 
 def _started(encode: Callable[[], T]) -> Future[T]:
@@ -102,8 +114,3 @@ def _started(encode: Callable[[], T]) -> Future[T]:
 
 def strip_rows(frame: np.ndarray) -> int:
     return max(1, STRIP_BYTES // frame[0].nbytes)
-
-
-def _on_white(pixels: np.ndarray) -> np.ndarray:
-    ink = (~pixels[..., :-1]).astype(np.uint16) * pixels[..., -1:]
-    return ~((ink + 127) // 255).astype(np.uint8)

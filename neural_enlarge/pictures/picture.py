@@ -78,6 +78,8 @@ class Header:
     lossless: bool = True
     animated: bool = False
     extension: str = ""  # of the file's name, which may be wrong
+    file_bytes: int = 0
+    normal_map: bool = False  # the file says so
 
     @property
     def size(self) -> Size:

@@ -2,9 +2,10 @@
 
 from dataclasses import replace
 from pathlib import Path
+from typing import BinaryIO
 
 from neural_enlarge.errors import PictureError
-from neural_enlarge.pictures.codecs import table as codecs
+from neural_enlarge.pictures.codecs.table import READERS, reading_errors
 from neural_enlarge.pictures.header import read_header
 from neural_enlarge.pictures.picture import Header, Picture
 
@@ -14,5 +15,12 @@ def read_picture(path: Path, header: Header | None = None) -> Picture:
     header = header or read_header(path)
     if header is None:
         raise PictureError("the file is not a picture")
-    with codecs.reading_errors(header.format), path.open("rb") as file:
-        return replace(codecs.READERS[header.format].read(file), header=header)
+    with reading_errors(header.format), path.open("rb") as file:
+        return read_picture_from(file, header)
+
+
+def read_picture_from(file: BinaryIO, header: Header) -> Picture:
+    """As `read_picture`, from a seekable file."""
+    with reading_errors(header.format):
+        file.seek(0)
+        return replace(READERS[header.format].read(file), header=header)

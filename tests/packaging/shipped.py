@@ -28,7 +28,8 @@ class Program:
             return {"HOME": str(self.home)}
         private = dict.fromkeys(("USERPROFILE", "TEMP"), str(self.home))
         data = str(self.home / "data")
-        return private | {"NEURAL_ENLARGE_DATA": data, "SYSTEMROOT": os.environ["SYSTEMROOT"]}
+        system = {name: os.environ[name] for name in ("PATH", "SYSTEMROOT")}
+        return private | system | {"NEURAL_ENLARGE_DATA": data}
 
     def __call__(self, *arguments, status=0, **variables):
         done = subprocess.run(

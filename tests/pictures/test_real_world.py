@@ -104,7 +104,7 @@ def test_a_samsung_trailer_may_stand_for_the_end_marker(tmp_path, has_end_marker
     (tmp_path / "a.jpg").write_bytes(data + struct.pack("<I4s", len(table), b"SEFT"))
     picture = read_picture(tmp_path / "a.jpg")
     assert difference(picture.frames[0], Image.open(clean)) == 0
-    assert picture.notes == ("the attached video was dropped",)
+    assert picture.notes == ("the attached video was left out",)
     (tmp_path / "a.jpg").write_bytes(data[: len(data) // 2])
     with pytest.raises(PictureError, match="truncated"):
         read_picture(tmp_path / "a.jpg")
@@ -170,8 +170,8 @@ def test_iptc_that_has_no_place_in_xmp_is_told(tmp_path):
 
 def test_a_format_or_extension_that_was_not_asked_for_is_told(tmp_path):
     texture, misnamed = saved(tmp_path / "a.dds"), saved(tmp_path / "a.png", format="JPEG")
-    assert converted(texture)[1] == ("saved as PNG: DDS is read, but not written",)
-    assert converted(misnamed)[1] == ("named .jpg, not .png: the file is JPEG",)
+    assert converted(texture)[1] == ("saved as PNG: DDS can be read, but not written",)
+    assert converted(misnamed)[1] == ("named .jpg, not .png: the file is really JPEG",)
     assert converted(texture, format="png")[1] == converted(saved(tmp_path / "a.JPEG"))[1] == ()
 
 

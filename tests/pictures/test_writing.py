@@ -155,7 +155,13 @@ def test_jpeg_is_flattened_on_white_unless_alpha_is_data(tmp_path, alpha, expect
         tmp_path, np.full((8, 8, 4), (255, 0, 0, 64), np.uint8), "jpeg", alpha=alpha
     )
     assert Image.open(path).getpixel((4, 4)) == pytest.approx(expected, abs=1)
-    assert "alpha" in notes[0]
+    assert ("alpha" if alpha == "data" else "filled with white") in notes[0]
+
+
+@pytest.mark.parametrize("channels", [2, 4])
+def test_transparent_areas_take_the_background_colour(tmp_path, channels):
+    path, _ = written(tmp_path, np.zeros((8, 8, channels), np.uint8), "jpeg", background="#2060c0")
+    assert Image.open(path).getpixel((4, 4)) == pytest.approx((0x20, 0x60, 0xC0), abs=1)
 
 
 def test_lossy_webp_keeps_hidden_colour_that_is_data(tmp_path):
@@ -198,7 +204,7 @@ def test_lossless_webp_and_avif_stay_lossless(tmp_path):
 
 @pytest.mark.parametrize("format", ["png", "jpeg", "tiff", "tga"])
 def test_writing_needs_no_second_copy(tmp_path, format):
-    pixels = np.tile(smooth(4, (1000, 100)), (40, 4, 1))
+    pixels = np.tile(smooth(3 if format == "jpeg" else 4, (1000, 100)), (40, 4, 1))
     tracemalloc.start()
     written(tmp_path, pixels, format)
     peak = tracemalloc.get_traced_memory()[1]

@@ -17,6 +17,7 @@ from neural_enlarge.pictures.codecs.tiff import reader as tiff_reader
 from neural_enlarge.pictures.codecs.tiff import writer as tiff_writer
 from neural_enlarge.pictures.codecs.webp import reader as webp_reader
 from neural_enlarge.pictures.codecs.webp import writer as webp_writer
+from neural_enlarge.pictures.formats import label_of
 
 # Each has `read_header(file)` and `read(file)`.
 READERS = {
@@ -51,7 +52,7 @@ def unsupported(kind: object) -> PictureError:
 
 @contextmanager
 def reading_errors(format: str = "picture") -> Iterator[None]:
-    label = "WebP" if format == "webp" else format.upper()
+    label = format if format == "picture" else label_of(format)
     try:
         yield
     except NotImplementedError as error:

@@ -8,21 +8,18 @@ import numpy as np
 from PIL import Image
 
 from neural_enlarge.pictures.codecs import pillow_codecs
-from neural_enlarge.pictures.codecs.heif import avif_plays, heic
-from neural_enlarge.pictures.codecs.heif import boxes as heif_boxes
-from neural_enlarge.pictures.colour import conversion as colour
-from neural_enlarge.pictures.colour import profiles
+from neural_enlarge.pictures.codecs.heif import avif_plays, boxes, heic
+from neural_enlarge.pictures.colour import conversion, profiles
 from neural_enlarge.pictures.metadata import exif, upright
+from neural_enlarge.pictures.notes import Note
 from neural_enlarge.pictures.output import Output
 from neural_enlarge.pictures.picture import Header, Metadata, Picture
-
-DEFAULT_QUALITY = 90
 
 
 def read_header(file: BinaryIO) -> Header:
     from PIL.AvifImagePlugin import AvifImageFile
 
-    coding = heif_boxes.read_coding(file)
+    coding = boxes.read_coding(file)
     image = AvifImageFile(file)
     sizes = (upright.upright_size(image.size, _orientation(image)),) * image.n_frames
     bits = 16 if coding.bits > 8 and not image.is_animated else 8
@@ -32,7 +29,8 @@ def read_header(file: BinaryIO) -> Header:
 def read(file: BinaryIO) -> Picture:
     from PIL.AvifImagePlugin import AvifImageFile
 
-    coding = heif_boxes.read_coding(file)
+    coding = boxes.read_coding(file)
+    boxes.check_coded_data(file)
     image = AvifImageFile(file)
     if coding.bits == 8 or image.is_animated:
         picture = pillow_codecs.decoded(image, 0)
@@ -40,7 +38,8 @@ def read(file: BinaryIO) -> Picture:
             file.seek(0)
             picture = replace(picture, plays=avif_plays.read(file.read()))
         if coding.bits > 8:
-            picture = replace(picture, notes=(f"{coding.bits}-bit frames were reduced to 8 bits",))
+            note = Note(f"its {coding.bits}-bit frames were reduced to 8 bits")
+            picture = replace(picture, notes=(note,))
         return upright.finished(heic.as_coded(picture, coding), _orientation(image))
 
     from neural_enlarge.pictures import vips
@@ -48,17 +47,17 @@ def read(file: BinaryIO) -> Picture:
     file.seek(0)
     with vips.errors():
         pixels = vips.to_array(vips.Image.heifload_buffer(file.read(), unlimited=True))
-    pixels = colour.stretched(pixels[..., : len(image.mode)], coding.bits)
+    pixels = conversion.stretched(pixels[..., : len(image.mode)], coding.bits)
     picture = Picture((pixels,), metadata=pillow_codecs.metadata_of(image.info))
     return upright.finished(heic.as_coded(picture, coding), 1)
 
 
 def write(output: Output, file: BinaryIO) -> None:
-    picture, quality = output.picture, output.settings.quality or DEFAULT_QUALITY
+    picture, quality = output.picture, output.quality
     first, metadata = picture.frames[0], picture.metadata
     if picture.durations:
         if output.format.lossless:
-            output.notes.append("the animation is saved at AVIF's best quality, not losslessly")
+            output.notes.append(Note("the animation is saved at AVIF's best quality, not lossless"))
     elif first.itemsize == 2 or output.format.lossless:
         pixels = output.whole(first)
         file.write(output.interruptibly(lambda: _encoded_by_libvips(output, pixels, quality)))
@@ -95,7 +94,7 @@ def _orientation(image: Image.Image) -> int:
 def _encoded_by_libvips(output: Output, pixels: np.ndarray, quality: int) -> bytes:
     from neural_enlarge.pictures import vips
 
-    frame, metadata = colour.as_rgb(pixels), output.picture.metadata
+    frame, metadata = conversion.as_rgb(pixels), output.picture.metadata
     is_deep = frame.itemsize == 2
     with vips.errors():
         image = vips.from_array(frame, "rgb16" if is_deep else "srgb")

@@ -1,11 +1,16 @@
 """The boxes of AVIF and HEIC, for what Pillow and libvips do not pass on."""
 
+import io
 import os
 import struct
 from collections.abc import Iterator
 from typing import BinaryIO, NamedTuple, TypeVar
 
 Data = TypeVar("Data", bytes, memoryview)
+
+_C2PA = bytes.fromhex("d8fec3d61b0e483c92975828877ec481")
+# HEVC cannot hold three zeros in a row, and AV1's encoders make hardly more.
+_ZEROS = bytes(32)
 
 
 class Coding(NamedTuple):
@@ -16,6 +21,7 @@ class Coding(NamedTuple):
     matrix: int = 2
     bits: int = 8
     has_gain_map: bool = False
+    has_credentials: bool = False
 
     @property
     def lossless(self) -> bool:
@@ -23,25 +29,22 @@ class Coding(NamedTuple):
         return self.matrix == 0
 
 
+class Item(NamedTuple):
+    kind: bytes
+    parts: list[tuple[int, int]]  # the start and length of each, in the file
+
+
 def read_coding(file: BinaryIO) -> Coding:
-    """How the primary picture is coded. A file whose boxes run past its end is truncated."""
-    end = file.seek(0, os.SEEK_END)
-    at, meta = 0, b""
-    while at + 16 <= end:
-        file.seek(at)
-        size, kind, long_size = struct.unpack(">I4sQ", file.read(16))
-        size = long_size if size == 1 else size or end - at
-        if size < 8 or at + size > end:
-            if kind in (b"meta", b"mdat", b"moov"):
-                raise EOFError
-            break  # phones append their own data
+    """How the primary picture is coded."""
+    boxes, has_credentials = {}, False
+    for kind, size in top_boxes(file):
         if kind == b"meta":
-            file.seek(at + 12)
-            meta = file.read(max(0, size - 12))
-        at += size
-    file.seek(0)
-    boxes = dict(_boxes(meta))
-    coding = Coding(has_gain_map=b"tmap" in boxes.get(b"iinf", b""))
+            boxes = dict(_boxes(file.read(size)[4:]))
+        elif kind == b"uuid":
+            has_credentials |= file.read(16) == _C2PA
+    coding = Coding(
+        has_gain_map=b"tmap" in boxes.get(b"iinf", b""), has_credentials=has_credentials
+    )
     groups = dict(_boxes(boxes.get(b"iprp", b"")))
     properties = list(_boxes(groups.get(b"ipco", b"")))
     primary = int.from_bytes(boxes.get(b"pitm", b"")[4:])
@@ -55,6 +58,72 @@ def read_coding(file: BinaryIO) -> Coding:
         elif kind == b"av1C" and data[2] & 0x40:
             coding = coding._replace(bits=12 if data[2] & 0x20 else 10)
     return coding
+
+
+def check_coded_data(file: BinaryIO) -> None:
+    """Refuse pixels that a broken copy has left as zeros, which the decoders paint as noise."""
+    parts, ends, has_track = [], [], False
+    for kind, size in top_boxes(file):
+        if kind == b"meta":
+            found = items(dict(_boxes(file.read(size)[4:]))).values()
+            parts = [
+                part for item in found if item.kind in (b"av01", b"hvc1") for part in item.parts
+            ]
+        elif kind == b"mdat":
+            length = min(size, len(_ZEROS))
+            ends.append((file.tell() + size - length, length))
+        has_track |= kind == b"moov"
+    for start, length in parts + ends * has_track:
+        file.seek(start)
+        for at in range(0, length, 2**24):
+            if _ZEROS in file.read(min(length - at, 2**24)):
+                raise ValueError("some of its pixels were overwritten with zeros")
+    file.seek(0)
+
+
+def top_boxes(file: BinaryIO) -> Iterator[tuple[bytes, int]]:
+    """Each box's kind and size, with the file at its content. Then the file is rewound."""
+    at, end = 0, file.seek(0, os.SEEK_END)
+    while at + 16 <= end:
+        file.seek(at)
+        size, kind, long_size = struct.unpack(">I4sQ", file.read(16))
+        head, size = (16, long_size) if size == 1 else (8, size or end - at)
+        if size < head or at + size > end:
+            if kind in (b"meta", b"mdat", b"moov"):
+                raise EOFError
+            break  # phones append their own data
+        file.seek(at + head)
+        yield kind, size - head
+        at += size
+    file.seek(0)
+
+
+def items(boxes: dict[bytes, bytes]) -> dict[int, Item]:
+    """The items that the children of a `meta` box list, by their numbers."""
+    listing, found = boxes.get(b"iinf", b"\0"), {}
+    for _, entry in _boxes(listing[8 if listing[0] else 6 :]):
+        width = 4 if entry[0] == 3 else 2
+        found[int.from_bytes(entry[4 : 4 + width])] = Item(entry[6 + width :][:4], [])
+    table = io.BytesIO(boxes.get(b"iloc", bytes(8)))
+
+    def number(width: int) -> int:
+        if len(field := table.read(width)) < width:
+            raise EOFError
+        return int.from_bytes(field)
+
+    version, widths = number(4) >> 24, number(2)
+    offset, length, base, index = (widths >> shift & 15 for shift in (12, 8, 4, 0))
+    for _ in range(number(4 if version == 2 else 2)):
+        item = found.get(number(4 if version == 2 else 2))
+        is_in_file = not (version and number(2) & 15)
+        number(2)
+        start = number(base)
+        for _ in range(number(2) if length else min(number(2), 1)):
+            number(index if version else 0)
+            part = start + number(offset), number(length)
+            if item and is_in_file:
+                item.parts.append(part)
+    return found
 
 
 def find(data: memoryview, path: bytes) -> list[memoryview]:

@@ -8,11 +8,11 @@ import numpy as np
 from neural_enlarge.errors import PictureError
 from neural_enlarge.pictures import compression_damage
 from neural_enlarge.pictures.codecs import pillow_codecs
-from neural_enlarge.pictures.codecs.heif import boxes as heif_boxes
+from neural_enlarge.pictures.codecs.heif import boxes
 from neural_enlarge.pictures.codecs.png import chunks as png_chunks
-from neural_enlarge.pictures.colour import conversion as colour
-from neural_enlarge.pictures.colour import profiles
+from neural_enlarge.pictures.colour import conversion, profiles
 from neural_enlarge.pictures.metadata import upright
+from neural_enlarge.pictures.notes import CREDENTIALS_DROPPED, Note
 from neural_enlarge.pictures.picture import Header, Picture
 
 if TYPE_CHECKING:
@@ -20,20 +20,21 @@ if TYPE_CHECKING:
 
 
 def read_header(file: BinaryIO) -> Header:
-    coding = heif_boxes.read_coding(file)
+    coding = boxes.read_coding(file)
     image = _open(file)
     bands, _, depth = image.mode.partition(";")
     return Header("heic", (image.size,), len(bands), 16 if depth else 8, coding.lossless)
 
 
 def read(file: BinaryIO) -> Picture:
-    coding = heif_boxes.read_coding(file)
+    coding = boxes.read_coding(file)
+    boxes.check_coded_data(file)
     image = _open(file)
     pixels = np.atleast_3d(np.array(image))
     if pixels.dtype == np.uint16:
-        pixels = colour.stretched(pixels, image.info["bit_depth"])
+        pixels = conversion.stretched(pixels, image.info["bit_depth"])
     if image.premultiplied_alpha:
-        pixels = colour.unpremultiplied(pixels)
+        pixels = conversion.unpremultiplied(pixels)
     if stream := image.info.get("nclx_profile"):
         primaries, transfer = stream["color_primaries"], stream["transfer_characteristics"]
         coding = coding._replace(primaries=primaries, transfer=transfer)
@@ -43,8 +44,10 @@ def read(file: BinaryIO) -> Picture:
     metadata = replace(pillow_codecs.metadata_of(image.info), iptc=next(records, None))
     notes = [f"only the main one of its {len(image)} pictures was kept"] if len(image) > 1 else []
     if image.info.get("depth_images"):
-        notes.append("the depth map was dropped")
-    return upright.finished(as_coded(Picture((pixels,), 0, tuple(notes), metadata), coding), 1)
+        notes.append("its depth map was left out")
+    return upright.finished(
+        as_coded(Picture((pixels,), 0, tuple(map(Note, notes)), metadata), coding), 1
+    )
 
 
 def _open(file: BinaryIO) -> "HeifFile":
@@ -57,7 +60,7 @@ def _open(file: BinaryIO) -> "HeifFile":
     return pillow_heif.open_heif(file, convert_hdr_to_8bit=False)
 
 
-def as_coded(picture: Picture, coding: heif_boxes.Coding) -> Picture:
+def as_coded(picture: Picture, coding: boxes.Coding) -> Picture:
     """Add what the boxes say of a HEIC or AVIF picture."""
     metadata, notes = picture.metadata, picture.notes
     if not metadata.icc:
@@ -68,6 +71,8 @@ def as_coded(picture: Picture, coding: heif_boxes.Coding) -> Picture:
             points = (b"cICP", bytes([coding.primaries, coding.transfer, 0, 1]))
             metadata = replace(metadata, png_colour=(points, png_chunks.profile_chunk(profile)))
     if coding.has_gain_map:
-        notes += ("the gain map was dropped",)
+        notes += (Note("its HDR gain map was left out, so it shows at ordinary brightness"),)
+    if coding.has_credentials:
+        notes += (CREDENTIALS_DROPPED,)
     damage = 0.0 if coding.lossless else compression_damage.LOSSY
     return replace(picture, metadata=metadata, notes=notes, damage=damage)

@@ -1,64 +1,92 @@
 """Reading JPEG. Of a multi-picture file, the first picture is the photograph."""
 
+import os
 import struct
 import weakref
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import BinaryIO
 
 import numpy as np
-from PIL import Image
 
+from neural_enlarge.measures import Size
 from neural_enlarge.pictures import compression_damage
-from neural_enlarge.pictures.codecs.jpeg import segments as jpeg_segments
-from neural_enlarge.pictures.codecs.jpeg.segments import END, Segment, packed
-from neural_enlarge.pictures.colour import conversion as colour
-from neural_enlarge.pictures.colour import profiles
+from neural_enlarge.pictures.codecs.jpeg import scans
+from neural_enlarge.pictures.codecs.jpeg.segments import (
+    END,
+    Segment,
+    packed,
+    photoshop_resources,
+    read_metadata,
+    read_segments,
+)
+from neural_enlarge.pictures.colour import conversion, profiles
 from neural_enlarge.pictures.metadata import iptc, upright
-from neural_enlarge.pictures.picture import Header, Picture, Size
+from neural_enlarge.pictures.notes import CREDENTIALS_DROPPED, Note
+from neural_enlarge.pictures.picture import Header, Metadata, Picture
 
 _FRAME_MARKERS = set(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
+_PROGRESSIVE = {0xC2, 0xCA}
 _TABLES = 0xDB
-_MODES = {1: "L", 3: "RGB", 4: "CMYK"}
+_COLOUR_MARKERS = {0xE0, 0xEE}  # JFIF's and Adobe's, which say what the components are
+_MOST_BYTES_PER_SAMPLE = 4  # noise at quality 100 takes under 2
 
 
 def read_header(file: BinaryIO) -> Header:
-    segments = jpeg_segments.read_segments(file)
+    segments = read_segments(file)
     size, components, _ = _frame(segments)
-    orientation = upright.orientation_of(jpeg_segments.read_metadata(segments))
-    size = upright.upright_size(size, orientation)
+    size = upright.upright_size(size, upright.orientation_of(read_metadata(segments)))
     return Header("jpeg", (size,), min(components, 3), lossless=False)
 
 
 def read(file: BinaryIO) -> Picture:
-    segments = jpeg_segments.read_segments(file)
-    first_scan = file.tell() - 2
-    size, components, table = _frame(segments)
-    metadata = jpeg_segments.read_metadata(segments)
-    mode = _MODES[components]
-    file.seek(0)
-    data, trailer = _without_samsung_trailer(file.read())
-    # Every writer of CMYK follows Photoshop, which stores it inverted.
-    image = Image.frombytes(mode, size, data, "jpeg", mode.replace("K", "K;I"), "")
-    pixels = np.frombuffer(image.tobytes(), np.uint8).reshape(size[1], size[0], components)
-    notes = iptc.notes_on_resources(jpeg_segments.photoshop_resources(segments))
-    if mode == "CMYK":
-        pixels, note = colour.from_cmyk(pixels, metadata.icc)
+    segments = read_segments(file)
+    pixels, compressed = _read_pixels(file, segments)
+    metadata = read_metadata(segments)
+    notes = [*iptc.notes_on_resources(photoshop_resources(segments))]
+    if pixels.shape[2] == 4:
+        # Every writer of CMYK follows Photoshop, which stores it inverted.
+        pixels, note = conversion.from_cmyk(~pixels, metadata.icc)
         metadata = replace(metadata, icc=profiles.srgb())
         notes.append(note)
-    if any(marker == 0xE2 and content.startswith(b"MPF\0") for marker, content in segments):
-        notes.append("the attached pictures (a gain map, preview or second view) were dropped")
-    if any(
-        name in block
-        for block in (metadata.xmp or b"", trailer)
-        for name in (b"MotionPhoto", b"MicroVideo")
-    ):
-        notes.append("the attached video was dropped")
-    picture = Picture((pixels,), _damage(segments, table), tuple(notes), metadata)
-    end = data.find(END, first_scan)
-    if end > 0 and _is_jfif(segments):
-        tables = b"".join(packed(*segment) for segment in segments if segment[0] < 0xE0)
-        picture = replace(picture, compressed=(weakref.ref(pixels), tables + data[first_scan:end]))
+    notes += _left_out(file, segments, metadata)
+    picture = Picture((pixels,), _damage(segments, _frame(segments)[2]), tuple(notes), metadata)
+    if compressed and _is_jfif(segments):
+        picture = replace(picture, compressed=(weakref.ref(pixels), compressed))
     return upright.finished(picture, dcf=True)
+
+
+def _read_pixels(file: BinaryIO, segments: list[Segment]) -> tuple[np.ndarray, bytes | None]:
+    """The samples, and the tables and scans that they come from, if those end properly."""
+    size, components, _ = _frame(segments)
+    start = file.tell() - 2
+    most = 2**20 + size[0] * size[1] * components * _MOST_BYTES_PER_SAMPLE
+    length = min(file.seek(0, os.SEEK_END) - start, most)
+    file.seek(start)
+    data = file.read(length)
+    end, headers = scans.split(data)
+    has_end = data.startswith(END, end)
+    progressive = any(marker in _PROGRESSIVE for marker, _ in segments)
+    if not (has_end or scans.are_all_there(headers, components, progressive)):
+        raise EOFError
+    tables = b"".join(packed(*segment) for segment in segments if segment[0] < 0xE0)
+    colour = b"".join(packed(*segment) for segment in segments if segment[0] in _COLOUR_MARKERS)
+    body = b"".join((colour, tables, memoryview(data)[:end]))
+    pixels = scans.decoded(body, has_end, size, components)
+    return pixels, body[len(colour) :] + END if has_end else None
+
+
+def _left_out(file: BinaryIO, segments: list[Segment], metadata: Metadata) -> Iterator[Note]:
+    if any(marker == 0xE2 and data.startswith(b"MPF\0") for marker, data in segments):
+        yield Note("the attached pictures (a gain map, preview or second view) were left out")
+    if any(marker == 0xEB and b"c2pa" in data[:64] for marker, data in segments):
+        yield CREDENTIALS_DROPPED
+    # Samsung lists the blocks that it appends in a table at the very end.
+    file.seek(max(file.seek(0, os.SEEK_END) - 512, 0))
+    tail, packet = file.read(), metadata.xmp or b""
+    in_trailer = tail.endswith(b"SEFT") and b"\0\0\x30\x0a" in tail.rpartition(b"SEFH")[2]
+    if in_trailer or b"MotionPhoto" in packet or b"MicroVideo" in packet:
+        yield Note("the attached video was left out")
 
 
 def _frame(segments: list[Segment]) -> tuple[Size, int, int]:
@@ -66,21 +94,10 @@ def _frame(segments: list[Segment]) -> tuple[Size, int, int]:
     for marker, data in segments:
         if marker in _FRAME_MARKERS:
             bits, height, width, components, table = struct.unpack_from(">BHHBxxB", data)
-            if bits != 8 or components not in _MODES:
+            if bits != 8 or components not in (1, 3, 4):
                 raise NotImplementedError(f"{bits}-bit JPEG with {components} channels")
             return (width, height), components, table
     raise ValueError("it does not give its size")
-
-
-def _without_samsung_trailer(data: bytes) -> tuple[bytes, bytes]:
-    """Samsung's phones append their own blocks, and in a panorama leave out the end marker."""
-    table = len(data) - 8 - int.from_bytes(data[-8:-4], "little")
-    if not (data.endswith(b"SEFT") and table > 0 and data.startswith(b"SEFH", table)):
-        return data, b""
-    entries = range(table + 12, len(data) - 19, 12)
-    distances = (int.from_bytes(data[at + 4 : at + 8], "little") for at in entries)
-    start = table - max((distance for distance in distances if distance < table), default=0)
-    return data[:start] + END, data[start:]
 
 
 def _is_jfif(segments: list[Segment]) -> bool:

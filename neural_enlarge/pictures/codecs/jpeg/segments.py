@@ -8,11 +8,14 @@ from typing import BinaryIO
 
 from neural_enlarge.pictures.metadata import captions, exif, iptc, xmp
 from neural_enlarge.pictures.metadata.tiff_tags import EXIF, MAKER_NOTE
+from neural_enlarge.pictures.notes import Note
 from neural_enlarge.pictures.picture import Density, Metadata
 
 Segment = tuple[int, bytes]
 START_OF_SCAN = 0xDA
-END = b"\xff\xd9"
+START, END = b"\xff\xd8", b"\xff\xd9"
+MOST_SEGMENTS = 4096
+MOST_STRAY_BYTES = 2**18
 
 _JFIF = (0xE0, b"JFIF\0")
 _EXIF = (0xE1, b"Exif\0\0")
@@ -30,14 +33,18 @@ def read_segments(file: BinaryIO) -> list[Segment]:
     file.seek(2)
     segments: list[Segment] = []
     previous = 0
-    while byte := file.read(1):
+    for _ in range(MOST_STRAY_BYTES):
+        if not (byte := file.read(1)):
+            raise EOFError
+        if len(segments) > MOST_SEGMENTS:
+            break
         marker = byte[0]
         if previous == 0xFF and marker != 0xFF and marker not in _STANDALONE:
             if marker == START_OF_SCAN:
                 return segments
             segments.append((marker, file.read(max(0, int.from_bytes(file.read(2)) - 2))))
         previous = marker
-    raise EOFError
+    raise ValueError("no pixels follow its header")
 
 
 def packed(marker: int, data: bytes) -> bytes:
@@ -100,7 +107,7 @@ def _density(jfif: bytes) -> Density | None:
 def _exif_that_fits(block: bytes, notes: list[str]) -> bytes | None:
     room = _MAX_DATA - len(_EXIF[1])
     if len(block) > room and (tags := exif.parse(block)):
-        notes.append("the longest EXIF tags were dropped: JPEG holds 64 KB of EXIF")
+        notes.append(Note("the longest EXIF tags were left out: JPEG holds 64 KB of EXIF"))
         for directory in (tags, tags.child(EXIF)):
             directory.remove(*[tag for tag in directory.entries if len(directory.data(tag)) > 8192])
         if len(block := exif.to_bytes(tags)) > room:

@@ -1,12 +1,16 @@
 """Reading WebP, still or animated."""
 
+import io
 import os
 import struct
+from collections.abc import Iterator
+from dataclasses import replace
 from typing import BinaryIO
 
 from neural_enlarge.pictures import compression_damage
 from neural_enlarge.pictures.codecs import pillow_codecs
 from neural_enlarge.pictures.metadata import exif, upright
+from neural_enlarge.pictures.notes import CREDENTIALS_DROPPED
 from neural_enlarge.pictures.picture import Header, Metadata, Picture
 
 ALPHA_FLAG = 0x10
@@ -14,19 +18,11 @@ ALPHA_FLAG = 0x10
 
 def read_header(file: BinaryIO) -> Header:
     """From the chunks alone: opening a decoder would allocate the whole picture."""
-    length = file.seek(0, os.SEEK_END)
-    file.seek(4)
-    end = 8 + int.from_bytes(file.read(4), "little")
-    if end > length + 1:
-        raise EOFError
     found: dict[bytes, bytes] = {}
-    at, frames = 12, 0
-    while at + 8 <= end:
-        file.seek(at)
-        kind, size = struct.unpack("<4sI", file.read(8))
-        found.setdefault(kind, file.read(min(size, length if kind in (b"EXIF", b"XMP ") else 10)))
+    frames = 0
+    for kind, size in _chunks(file):
+        found.setdefault(kind, file.read(size if kind in (b"EXIF", b"XMP ") else min(size, 10)))
         frames += kind == b"ANMF"
-        at += 24 if kind == b"ANMF" else 8 + size + size % 2  # a frame's own chunks are inside it
     if canvas := found.get(b"VP8X"):
         width, height = (1 + int.from_bytes(canvas[i : i + 3], "little") for i in (4, 7))
         alpha = canvas[0] & ALPHA_FLAG
@@ -45,6 +41,48 @@ def read_header(file: BinaryIO) -> Header:
 def read(file: BinaryIO) -> Picture:
     from PIL.WebPImagePlugin import WebPImageFile
 
-    damage = 0.0 if read_header(file).lossless else compression_damage.LOSSY
+    kinds = set()
+    for kind, size in _chunks(file):
+        kinds.add(kind)
+        if kind in (b"VP8 ", b"VP8L") and _is_overwritten(kind, file.read(size)):
+            raise ValueError("some of its pixels were overwritten with zeros")
     file.seek(0)
-    return upright.finished(pillow_codecs.decoded(WebPImageFile(file), damage))
+    damage = compression_damage.LOSSY if b"VP8 " in kinds else 0.0
+    picture = pillow_codecs.decoded(WebPImageFile(file), damage)
+    return upright.finished(replace(picture, notes=(CREDENTIALS_DROPPED,) * (b"C2PA" in kinds)))
+
+
+def chunk(kind: bytes, data: bytes) -> bytes:
+    return kind + len(data).to_bytes(4, "little") + data + bytes(len(data) % 2)
+
+
+def _chunks(file: BinaryIO) -> Iterator[tuple[bytes, int]]:
+    """Each chunk's kind and size, with the file at its content."""
+    length = file.seek(0, os.SEEK_END)
+    file.seek(4)
+    at, end = 12, 8 + int.from_bytes(file.read(4), "little")
+    if end > length + 1:
+        raise EOFError
+    while at + 8 <= end:
+        file.seek(at)
+        kind, size = struct.unpack("<4sI", file.read(8))
+        if not any(kind):
+            raise ValueError("a part of it was overwritten with zeros")
+        yield kind, min(size, end - at - 8)
+        at += 24 if kind == b"ANMF" else 8 + size + size % 2  # a frame's own chunks are inside it
+
+
+def _is_overwritten(kind: bytes, data: bytes) -> bool:
+    """WebP has no checksum, and a flat area is a run of zeros too.
+
+    But a sound frame needs all of its bytes, while a damaged one runs out or has some to spare.
+    """
+    from PIL.WebPImagePlugin import WebPImageFile
+
+    if bytes(32) not in data:
+        return False
+    try:
+        WebPImageFile(io.BytesIO(chunk(b"RIFF", b"WEBP" + chunk(kind, data[:-8])))).load()
+    except (OSError, EOFError):
+        return False
+    return True

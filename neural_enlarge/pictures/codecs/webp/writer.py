@@ -11,11 +11,9 @@ from typing import BinaryIO
 import numpy as np
 
 from neural_enlarge.pictures.codecs import pillow_codecs
-from neural_enlarge.pictures.codecs.webp.reader import ALPHA_FLAG
+from neural_enlarge.pictures.codecs.webp.reader import ALPHA_FLAG, chunk
 from neural_enlarge.pictures.output import Output
 from neural_enlarge.pictures.picture import has_alpha, size_of
-
-DEFAULT_QUALITY = 90
 
 _ANIMATION_FLAG = 0x02
 _BLOCK_FLAGS = {b"ICCP": 0x20, b"EXIF": 0x08, b"XMP ": 0x04}
@@ -26,16 +24,16 @@ def write(output: Output, file: BinaryIO) -> None:
     picture, metadata = output.picture, output.picture.metadata
     first = picture.frames[0]
     blocks = {b"ICCP": metadata.icc, b"EXIF": metadata.exif, b"XMP ": metadata.xmp}
-    extras = {kind: _chunk(kind, data) for kind, data in blocks.items() if data}
+    extras = {kind: chunk(kind, data) for kind, data in blocks.items() if data}
     flags = sum(_BLOCK_FLAGS[kind] for kind in extras) + ALPHA_FLAG * has_alpha(first)
     if picture.durations:
         flags += _ANIMATION_FLAG
-        parts = [_chunk(b"ANIM", struct.pack("<4xH", min(picture.plays, 65535))), *_frames(output)]
+        parts = [chunk(b"ANIM", struct.pack("<4xH", min(picture.plays, 65535))), *_frames(output)]
     else:
         parts = [_encoded(output, first)]
     if flags:
         canvas = bytes([flags, 0, 0, 0]) + _triples(*(side - 1 for side in size_of(first)))
-        parts = [_chunk(b"VP8X", canvas), extras.pop(b"ICCP", b""), *parts, *extras.values()]
+        parts = [chunk(b"VP8X", canvas), extras.pop(b"ICCP", b""), *parts, *extras.values()]
     file.write(struct.pack("<4sI4s", b"RIFF", 4 + sum(map(len, parts)), b"WEBP"))
     file.writelines(parts)
 
@@ -51,7 +49,7 @@ def _frames(output: Output) -> Iterator[bytes]:
             left, right = _span(changed.any(axis=0).any(axis=1))
         place = _triples(left // 2, top // 2, right - left - 1, bottom - top - 1, duration)
         pixels = _encoded(output, frame[top:bottom, left:right])
-        yield _chunk(b"ANMF", place + _REPLACES_PIXELS + pixels)
+        yield chunk(b"ANMF", place + _REPLACES_PIXELS + pixels)
         previous = frame
 
 
@@ -71,15 +69,11 @@ def _encoded(output: Output, frame: np.ndarray) -> bytes:
         lossless=lossless,
         # For lossless WebP, quality is effort, and more of it saves little. The next method takes
         # five times as long, to save 5% on a photo and 20% on a drawing.
-        quality=25 if lossless else output.settings.quality or DEFAULT_QUALITY,
+        quality=25 if lossless else output.quality,
         method=0 if lossless else 2,
-        exact=lossless or output.settings.alpha == "data",
+        exact=True,
     )
     return data[30:] if data[12:16] == b"VP8X" else data[12:]
-
-
-def _chunk(kind: bytes, data: bytes) -> bytes:
-    return kind + len(data).to_bytes(4, "little") + data + bytes(len(data) % 2)
 
 
 def _triples(*values: int) -> bytes:
