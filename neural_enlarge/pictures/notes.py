@@ -19,3 +19,4 @@ CREDENTIALS_DROPPED = Note(
 PROFILE_DROPPED = Note(
     "its colour profile is damaged or does not fit the picture, so it was left out"
 )
+METADATA_DROPPED = Note("some of its captions or camera details are damaged, so they were left out")

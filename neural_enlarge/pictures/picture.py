@@ -1,12 +1,15 @@
 """A picture in memory: its pixels, and what must survive enlarging."""
 
 import weakref
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
 
 Size = tuple[int, int]  # width, height
+# What a result shows, as left, top, right and bottom in fractions of the upright source.
+View = tuple[float, float, float, float]  # beyond 0 to 1 is padding
 INCH = 0.0254  # metres
 
 
@@ -39,6 +42,11 @@ class Metadata:
     extended_xmp: bytes | None = None  # the part that overflows one JPEG segment
     iptc: bytes | None = None
     text: tuple[tuple[str, str], ...] = ()  # PNG text, and comments under the key "Comment"
+    paths: bytes = b""  # Photoshop's, such as a clipping path
+    png_geometry: tuple[tuple[bytes, bytes], ...] = ()  # the offset, and the size of a pixel
+    has_preview: bool = False  # the file hides another picture, outside its EXIF and XMP
+    source_size: Size | None = None  # upright; what the blocks' positions and lengths count in
+    view: View = (0, 0, 1, 1)
 
 
 @dataclass(frozen=True)
@@ -60,6 +68,12 @@ class Picture:
     # A JPEG's compressed pixels, and the frame they decode to. If that very frame is written as
     # JPEG again, they are reused, and it loses nothing.
     compressed: tuple[weakref.ref[np.ndarray], bytes] | None = field(default=None, repr=False)
+
+    def showing(self, views: Sequence[View]) -> "Picture":
+        """The picture after its frames were cropped or padded, so that its metadata follows."""
+        pages = zip((self.metadata, *self.later_pages), views, strict=False)
+        first, *later = (replace(metadata, view=view) for metadata, view in pages)
+        return replace(self, metadata=first, later_pages=tuple(later))
 
     @property
     def whole_durations(self) -> list[int]:

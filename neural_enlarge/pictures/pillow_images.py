@@ -28,8 +28,9 @@ def from_pillow(image: Image.Image) -> Picture:
         raise PictureError("the picture has no pixels")
     with reading_errors(image.format or "picture"):
         damage = _damage(image)  # before loading, which lets go of the file
-        pixels = samples_of(image)
+        pixels = pillow_codecs.samples_of(image)
     described, notes = pillow_codecs.metadata_of(image.info), []
+    no_data = exif.no_data(str(getattr(image, "tag_v2", {}).get(exif.NO_DATA)).encode())
     if image.mode in ("CMYK", "LAB"):
         is_ink = image.mode == "CMYK"
         pixels, note = (
@@ -40,7 +41,7 @@ def from_pillow(image: Image.Image) -> Picture:
     elif image.mode == "I" and pixels.min() >= 0 and pixels.max() <= 65535:
         pixels = pixels.astype(np.uint16)
     elif image.mode in ("I", "F"):
-        pixels, note = colour.from_wide_samples(pixels)
+        pixels, note = colour.from_wide_samples(pixels, no_data)
         notes.append(note)
     elif image.info.get("gamma") and not described.icc and "srgb" not in image.info:
         primaries = tuple(image.info.get("chromaticity", profiles.SRGB_PRIMARIES))
@@ -67,21 +68,6 @@ def to_pillow(picture: Picture, settings: Settings | None = None) -> Image.Image
     }
     image.info.update({key: value for key, value in info.items() if value})
     return image
-
-
-def samples_of(image: Image.Image) -> np.ndarray:
-    """H×W×C samples. CMYK stays ink, Lab comes as its real values, wide samples stay wide."""
-    if image.mode == "LAB":
-        stored = np.asarray(image)
-        return np.dstack([stored[..., 0] * np.float32(100 / 255), stored[..., 1:].view(np.int8)])
-    if image.mode.startswith("I;16"):
-        grey = np.atleast_3d(np.asarray(image).astype(np.uint16))
-        if (clear := image.info.get("transparency")) is None:
-            return grey
-        return np.dstack([grey, (grey != clear) * np.uint16(65535)])
-    if image.mode in ("CMYK", "I", "F"):
-        return np.atleast_3d(np.asarray(image))
-    return pillow_codecs.to_array(image)
 
 
 def _damage(image: Image.Image) -> float:

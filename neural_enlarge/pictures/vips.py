@@ -5,9 +5,9 @@ from contextlib import contextmanager
 
 import numpy as np
 import pyvips
-from pyvips import GValue, Image
+from pyvips import GValue, Image, Source
 
-__all__ = ["GValue", "Image", "errors", "from_array", "set_blob", "to_array"]
+__all__ = ["GValue", "Image", "Source", "errors", "from_array", "set_blob", "to_array"]
 
 # The cache would hold on to pictures that are long done.
 pyvips.cache_set_max(0)

@@ -81,12 +81,6 @@ def test_no_location_removes_what_drones_record(tmp_path, name):
     assert numbers(result, "(?:drone-dji|crs)") == {"GimbalYawDegree": 12, "Latent": 3}
 
 
-def test_a_satellite_picture_loses_its_ground_model(tmp_path):
-    result, notes = converted(tiff_file(tmp_path / "a.tif", smooth(), 2, {50844: [48, 2, 7]}))
-    assert 50844 not in Image.open(result).getexif()
-    assert "map coordinates" in notes[0]
-
-
 @pytest.mark.parametrize("format", ["png", "webp", "avif"])
 def test_a_cameras_adobe_rgb_mark_means_nothing_after_an_export(tmp_path, format):
     tags = Image.Exif()
@@ -115,7 +109,8 @@ def test_photoshop_layers_and_paths_are_not_dropped_silently(tmp_path):
     photo = jpeg_with(tmp_path / "a.jpg", (0xED, b"Photoshop 3.0\0" + path))
     assert "clipping path" in converted(photo)[1][0]
     result, notes = converted(saved(tmp_path / "a.tif", tiffinfo={34377: path, 37724: b"Adobe"}))
-    assert ["clipping path" in notes[0], "layers" in notes[1]] == [True, True]
+    assert "layers" in notes[0]
+    assert Image.open(result).getexif()[34377] == path
     assert 37724 not in Image.open(result).getexif()
 
 

@@ -24,6 +24,21 @@ def to_array(image: Image.Image) -> np.ndarray:
     return np.atleast_3d(np.asarray(image if image.mode == mode else image.convert(mode)))
 
 
+def samples_of(image: Image.Image) -> np.ndarray:
+    """H×W×C samples. CMYK stays ink, Lab comes as its real values, wide samples stay wide."""
+    if image.mode == "LAB":
+        stored = np.asarray(image)
+        return np.dstack([stored[..., 0] * np.float32(100 / 255), stored[..., 1:].view(np.int8)])
+    if image.mode.startswith("I;16"):
+        grey = np.atleast_3d(np.asarray(image).astype(np.uint16))
+        if (clear := image.info.get("transparency")) is None:
+            return grey
+        return np.dstack([grey, (grey != clear) * np.uint16(65535)])
+    if image.mode in ("CMYK", "I", "F"):
+        return np.atleast_3d(np.asarray(image))
+    return to_array(image)
+
+
 def to_image(pixels: np.ndarray) -> Image.Image:
     return Image.fromarray(pixels[..., 0] if pixels.shape[2] == 1 else pixels)
 

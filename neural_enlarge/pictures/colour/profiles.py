@@ -35,6 +35,11 @@ def of_gamma(gamma: float | None, primaries: Primaries, grey: bool) -> bytes | N
     return _profile("sRGB curve" if gamma is None else f"Gamma {gamma:.2f}", curve, primaries, grey)
 
 
+def is_specified(primaries: int, transfer: int) -> bool:
+    """Whether both code points name something; the others are "unspecified" or reserved."""
+    return primaries in (1, *range(4, 13), 22) and transfer in (1, *range(4, 19))
+
+
 @lru_cache(maxsize=16)
 def of_code_points(primaries: int, transfer: int, grey: bool) -> bytes | None:
     """The profile for nclx or cICP colour, or None where that comes to sRGB."""

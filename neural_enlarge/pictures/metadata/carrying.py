@@ -4,14 +4,29 @@ import re
 from dataclasses import replace
 
 from neural_enlarge.pictures.formats import OutputFormat
-from neural_enlarge.pictures.metadata import captions, exif, iptc, upright, xmp, xmp_geometry
+from neural_enlarge.pictures.metadata import (
+    captions,
+    exif,
+    exif_geometry,
+    iptc,
+    photoshop,
+    upright,
+    xmp,
+    xmp_geometry,
+)
+from neural_enlarge.pictures.metadata.placement import Placement
 from neural_enlarge.pictures.metadata.tiff_tags import Directory
+from neural_enlarge.pictures.notes import Note
 from neural_enlarge.pictures.picture import Density, Metadata, Size
 from neural_enlarge.settings import Settings
 
+DAMAGED_EXIF = Note("its camera details (EXIF) are damaged, so they were left out")
+DAMAGED_XMP = Note("its captions and keywords (XMP) are damaged, so they were left out")
+
 # ImageMagick repeats EXIF tags and its thumbnail's details as PNG text.
 _STALE_TEXT = re.compile(
-    r"thumbnail|^Thumb::|^(exif|tiff):(Orientation|Pixel.Dimension|(Exif)?Image(Width|Length))",
+    r"thumbnail|^Thumb::|^(exif|tiff):(Orientation|Pixel.Dimension|(Exif)?Image(Width|Length)"
+    r"|FocalPlane.Resolution|Subject(Area|Location))",
     re.IGNORECASE,
 )
 _BINARY_TEXT = re.compile(r"raw profile type|exif$", re.IGNORECASE)
@@ -24,25 +39,31 @@ def for_result(metadata: Metadata, size: Size, settings: Settings) -> tuple[Meta
     if settings.metadata == "none":
         return Metadata(metadata.icc, metadata.png_colour, density), []
     keep_location = settings.metadata == "all"
-    notes = []
-    if tags := exif.parse(metadata.exif):
-        exif.correct(tags, size)
+    notes: list[str] = []
+    orientation = upright.orientation_of(metadata)
+    placement = Placement(metadata.source_size or size, orientation, metadata.view, size)
+    if tags := exif.parse(metadata.exif and exif.without_previews(metadata.exif)):
+        tags.remove(*exif.STORAGE)
+        if orientation in range(2, 9) and exif.has_map(tags):  # map programs do not turn pictures
+            tags.remove(*exif.GEOTIFF)
+            notes.append(Note("its map coordinates were left out: the picture was turned upright"))
+        exif_geometry.correct(tags, placement)
+        if exif_geometry.is_calibrated(tags) and settings.output_dpi is None:
+            density = exif.density(tags)
         if density and exif.X_RESOLUTION in tags:
             exif.set_density(tags, density)
         if not keep_location:
             exif.remove_location(tags)
     elif metadata.exif:
-        notes.append("damaged EXIF was dropped")
+        notes.append(DAMAGED_EXIF)
 
     packets = []
     for packet in (metadata.xmp, metadata.extended_xmp):
         cleaned = packet and _cleaned_xmp(packet, keep_location)
         if packet and not cleaned:
-            notes.append("damaged XMP was dropped")
+            notes.append(DAMAGED_XMP)
         dpi = density[:2] if density and density.per_inch else None
-        packets.append(
-            cleaned and xmp_geometry.correct(cleaned, size, dpi, upright.orientation_of(metadata))
-        )
+        packets.append(cleaned and xmp_geometry.correct(cleaned, placement, dpi))
 
     text = tuple(
         (key, value)
@@ -57,22 +78,32 @@ def for_result(metadata: Metadata, size: Size, settings: Settings) -> tuple[Meta
         extended_xmp=packets[1],
         iptc=iptc.cleaned(metadata.iptc or b"", keep_location),
         text=text,
+        paths=photoshop.moved_paths(metadata.paths, placement),
     )
     return result, notes
 
 
 def for_format(metadata: Metadata, format: OutputFormat) -> tuple[Metadata, list[str]]:
     """Move each block to where the format has a place for it, and note what has none."""
+    notes: list[str] = []
+    lost = []
+    if metadata.paths and "iptc" not in format.blocks:
+        lost.append("Photoshop paths, such as a clipping path")
+    if format.name != "tiff" and (tags := exif.parse(metadata.exif)) and exif.has_map(tags):
+        tags.remove(*exif.GEOTIFF)
+        metadata = replace(metadata, exif=exif.to_bytes(tags) if tags.entries else None)
+        lost.append("map coordinates")
     if "xmp" not in format.blocks:
-        lost = {
-            "EXIF": metadata.exif,
-            "XMP": metadata.xmp,
-            "IPTC": metadata.iptc,
-            "text": metadata.text,
-            "resolution": "density" not in format.blocks and metadata.density,
+        blocks = {
+            "camera details": metadata.exif,
+            "captions and keywords": metadata.xmp or metadata.iptc or metadata.text,
+            "print resolution": "density" not in format.blocks and metadata.density,
         }
-        names = ", ".join(name for name, value in lost.items() if value)
-        return metadata, [f"{names} not kept in {format.label}"] if names else []
+        lost += [name for name, value in blocks.items() if value]
+    if lost:
+        notes.append(Note(f"left out, as {format.label} has no place for them: {'; '.join(lost)}"))
+    if "xmp" not in format.blocks:
+        return metadata, notes
 
     packet, extension, block = metadata.xmp, metadata.extended_xmp, metadata.exif
     if extension and format.name != "jpeg":
@@ -86,9 +117,8 @@ def for_format(metadata: Metadata, format: OutputFormat) -> tuple[Metadata, list
         tags = exif.parse(block) or Directory()
         exif.set_density(tags, metadata.density)
         block = exif.to_bytes(tags)
-    notes = []
     if records and not captions.fits_xmp(records):
-        notes.append(f"only the common IPTC fields were kept in {format.label}")
+        notes.append(Note(f"its rarer caption fields (IPTC) were left out of the {format.label}"))
     return replace(metadata, exif=block, xmp=packet, extended_xmp=extension), notes
 
 

@@ -7,14 +7,16 @@ them again, and move maker notes, which breaks the offsets inside them.
 import os
 import struct
 from contextlib import suppress
+from fractions import Fraction
 from typing import BinaryIO, NamedTuple, TypeAlias
 
-BYTE, ASCII, SHORT, LONG, RATIONAL, UNDEFINED, LONG8 = 1, 2, 3, 4, 5, 7, 16
+BYTE, ASCII, SHORT, LONG, RATIONAL, UNDEFINED, DOUBLE, LONG8 = 1, 2, 3, 4, 5, 7, 12, 16
 EXIF, GPS, INTEROPERABILITY, MAKER_NOTE, PHOTOSHOP_LAYERS = 34665, 34853, 40965, 37500, 37724
 
 _CODES = dict(enumerate(("B", "B", "H", "I", "II", "b", "B", "h", "i", "ii", "f", "d", "I"), 1))
 _CODES |= {16: "Q", 17: "q", 18: "Q", 129: "B"}
 _SIZES = {kind: struct.calcsize("<" + code) for kind, code in _CODES.items()}
+_LARGEST = 2**31
 _CHILDREN = {0: (EXIF, GPS), EXIF: (INTEROPERABILITY,)}
 
 
@@ -33,6 +35,7 @@ class Directory:
     def __init__(self, order: str = "<", entries: "Entries | None" = None) -> None:
         self.order = order
         self.entries: Entries = entries or {}
+        self.unreadable: list[int] = []  # tags whose values lie outside the file
 
     def __contains__(self, tag: int) -> bool:
         return tag in self.entries
@@ -55,10 +58,15 @@ class Directory:
         entry = self.entries.get(tag)
         return entry if isinstance(entry, Directory) else Directory(self.order)
 
-    def set(self, tag: int, kind: int, *values: int) -> None:
-        """Store whole numbers; a rational takes two."""
+    def set(self, tag: int, kind: int, *values: float) -> None:
+        """A rational takes two values."""
         code = f"{self.order}{len(values)}{_CODES[kind][0]}"
         self.entries[tag] = Entry(kind, struct.pack(code, *values))
+
+    def set_ratio(self, tag: int, value: float) -> None:
+        value = min(abs(value), _LARGEST) if value == value else 0  # NaN differs from itself
+        ratio = Fraction(value).limit_denominator(int(min(10**6, _LARGEST / max(value, 1))))
+        self.set(tag, RATIONAL, *ratio.as_integer_ratio())
 
     def remove(self, *tags: int) -> None:
         for tag in tags:
@@ -76,8 +84,8 @@ class TagReader:
         if start[:2] not in (b"II", b"MM"):
             raise struct.error("no byte order mark")
         self.order = "<" if start[:2] == b"II" else ">"
-        big = struct.unpack_from(self.order + "H", start, 2)[0] == 43
-        self._count, self._pointer, self._entry = _layout(self.order, big)
+        self.is_big = struct.unpack_from(self.order + "H", start, 2)[0] == 43
+        self._count, self._pointer, self._entry = _layout(self.order, self.is_big)
         self.first: int = self._pointer.unpack_from(start, self._pointer.size)[0]
 
     def read(self, offset: int, parent: int = 0) -> tuple[Directory, int]:
@@ -101,6 +109,8 @@ class TagReader:
             elif where + size <= self.size and size <= unread:
                 unread -= size
                 directory.entries[tag] = Entry(kind, self._read(where, size), where)
+            else:
+                directory.unreadable.append(tag)
         for tag in _CHILDREN.get(parent, ()):
             where = directory.number(tag)
             directory.remove(tag)

@@ -7,7 +7,8 @@ import numpy as np
 from neural_enlarge.pictures.colour import conversion as colour
 from neural_enlarge.pictures.colour import profiles
 from neural_enlarge.pictures.metadata import exif, xmp_geometry
-from neural_enlarge.pictures.picture import Density, Metadata, Picture, Size
+from neural_enlarge.pictures.notes import PROFILE_DROPPED
+from neural_enlarge.pictures.picture import Density, Metadata, Picture, Size, size_of
 
 
 def orientation_of(metadata: Metadata) -> int:
@@ -32,7 +33,7 @@ def finished(picture: Picture, orientation: int | None = None, dcf: bool = False
     channels = picture.frames[0].shape[2]
     if metadata.icc and not colour.suits(metadata.icc, channels):
         metadata = replace(metadata, icc=None, png_colour=())
-        notes += ("the colour profile is damaged or is not for these pixels, and was dropped",)
+        notes += (PROFILE_DROPPED,)
     if tags := exif.parse(metadata.exif):
         if dcf and not metadata.icc and channels >= 3 and exif.says_adobe_rgb(tags):
             metadata = replace(metadata, icc=profiles.adobe_rgb())
@@ -40,6 +41,7 @@ def finished(picture: Picture, orientation: int | None = None, dcf: bool = False
     if (density := metadata.density) and orientation in (5, 6, 7, 8):
         metadata = replace(metadata, density=Density(density.y, density.x, density.per_inch))
     frames = tuple(_turned(frame, orientation) for frame in picture.frames)
+    metadata = replace(metadata, source_size=size_of(frames[0]))
     return replace(picture, frames=frames, metadata=metadata, notes=notes)
 
 

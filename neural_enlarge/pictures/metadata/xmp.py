@@ -1,14 +1,17 @@
-"""XMP packets: joining them, and removing what is stale or tells a place."""
+"""XMP packets: editing and joining them, and removing what is stale or tells a place."""
 
 import hashlib
 import re
+from collections.abc import Callable, Iterable
+from fractions import Fraction
 from xml.dom import expatbuilder, minidom
 from xml.parsers.expat import ExpatError
 
+PREVIEWS = re.compile(r"\b(?:Thumbnails|GImage:)")
 # Previews, and pointers to gain maps, depth maps and videos that followed the source's pixels.
 STALE = re.compile(
     r"\b(?:(?:hdrgm|HDRGainMap|apdi|G?Container|GImage|GDepth|GAudio|Device):|HasExtendedXMP"
-    r"|Thumbnails|MotionPhoto|MicroVideo)"
+    r"|Thumbnails|dcterms:provenance|MotionPhoto|MicroVideo)"
 )
 PLACE = re.compile(
     r"gps|loca(?:tion|lity)|latitude|longt?itude|altitude|coordinates|country|province|makernote"
@@ -20,6 +23,57 @@ _PACKET = (
     '<x:xmpmeta xmlns:x="adobe:ns:meta/">'
     '<rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#">{}</rdf:RDF></x:xmpmeta>'
 )
+
+
+class Fields:
+    """The simple values at any depth under an element, be they attributes or elements."""
+
+    def __init__(self, element: minidom.Element) -> None:
+        self._nodes: dict[str, minidom.Attr | minidom.Text] = {}
+        for node in (element, *element.getElementsByTagName("*")):
+            self._nodes |= {attribute.name: attribute for attribute in node.attributes.values()}
+            if len(node.childNodes) == 1 and isinstance(node.firstChild, minidom.Text):
+                self._nodes[node.tagName] = node.firstChild
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._nodes
+
+    def __getitem__(self, name: str) -> str:
+        return self._nodes[name].nodeValue.strip()
+
+    def __setitem__(self, name: str, value: str | float) -> None:
+        """Only a field that is there already is set."""
+        if name in self._nodes:
+            text = value if isinstance(value, str) else f"{value:.6f}".rstrip("0").rstrip(".")
+            self._nodes[name].nodeValue = text
+
+    def numbers(self, *names: str) -> list[float]:
+        texts = (self[name] for name in names)
+        return [float(Fraction(text) if "/" in text else text) for text in texts]
+
+    def update(self, names: Iterable[str], values: Iterable[float]) -> None:
+        for name, value in zip(names, values, strict=True):
+            self[name] = value
+
+
+def edited(packet: bytes, edit: Callable[[minidom.Document], object]) -> bytes:
+    if (document := _parse(packet)) is None:
+        return packet
+    edit(document)
+    return _to_bytes(document)
+
+
+def remove(element: minidom.Element) -> None:
+    if element.parentNode:
+        element.parentNode.removeChild(element)
+
+
+def remove_item(element: minidom.Element) -> None:
+    """Remove the list item that holds the element."""
+    item = element
+    while item.tagName != "rdf:li" and isinstance(item.parentNode, minidom.Element):
+        item = item.parentNode
+    remove(item if item.tagName == "rdf:li" else element)
 
 
 def without(packet: bytes, names: re.Pattern[str]) -> bytes | None:

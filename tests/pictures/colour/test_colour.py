@@ -132,3 +132,15 @@ def test_a_damaged_or_unsuitable_profile_is_dropped_with_a_note(tmp_path, format
 
 def test_our_srgb_profile_changes_no_colour(tmp_path):
     assert difference(shown(saved(tmp_path / "a.png", icc_profile=profiles.srgb())), smooth()) < 0.1
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.uint16])
+def test_cmyk_without_a_profile_has_true_black_and_neutral_greys(tmp_path, dtype):
+    blacks = [(0, 0, 0, 255), (255, 255, 255, 0), (255, 255, 255, 255), (191, 173, 171, 229)]
+    greys = [(0, 0, 0, black) for black in range(0, 256, 5)]
+    ink = np.array([blacks + greys], dtype) * (np.iinfo(dtype).max // 255)
+    (row,) = read_picture(tiff_file(tmp_path / "a.tif", ink, 5)).frames[0] >> 8 * (ink.itemsize - 1)
+    assert row[:3].max() <= 1
+    assert row[3].max() <= 6
+    assert np.ptp(row[4:], axis=1).max() <= 2
+    assert row[4].tolist() == [255] * 3

@@ -174,7 +174,7 @@ def test_damaged_blocks_cost_only_themselves(tmp_path):
     )
     result, notes = converted(jpeg_with(tmp_path / "a.jpg", *broken), metadata="no-location")
     assert difference(np.asarray(Image.open(result))[::2, ::2], smooth()) < 3
-    assert notes == ("damaged EXIF was dropped", "damaged XMP was dropped")
+    assert notes == (metadata.DAMAGED_EXIF, metadata.DAMAGED_XMP)
     assert b"Atlantis" not in result.read_bytes()
 
 
@@ -187,9 +187,8 @@ def test_exif_too_long_for_jpeg_loses_only_its_longest_tags(tmp_path):
 
 
 def test_a_format_without_metadata_says_so(photo):
-    assert converted(photo, format="tga")[1] == (
-        "EXIF, XMP, IPTC, text, resolution not kept in TGA",
-    )
+    (note,) = converted(photo, format="tga")[1]
+    assert note.endswith("camera details; captions and keywords; print resolution")
 
 
 entries = st.dictionaries(

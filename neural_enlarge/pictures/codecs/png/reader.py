@@ -4,9 +4,9 @@ Only the pixel data goes to a decoder. Damaged metadata then cannot stop a pictu
 read, and frames are put together at their full depth.
 """
 
-import io
 import struct
 import zlib
+from dataclasses import replace
 from typing import BinaryIO, NamedTuple
 
 import numpy as np
@@ -15,16 +15,17 @@ from PIL import Image
 
 from neural_enlarge.pictures.codecs.png import chunks as png_chunks
 from neural_enlarge.pictures.codecs.png.chunks import Chunk
+from neural_enlarge.pictures.colour import conversion
 from neural_enlarge.pictures.metadata import upright
+from neural_enlarge.pictures.notes import Note
 from neural_enlarge.pictures.picture import Header, Picture, Size
 
 _GREY, _RGB, _PALETTE = 0, 2, 3
 _MODES = {_GREY: "L", _RGB: "RGB", _PALETTE: "P", 4: "LA", 6: "RGBA"}
 _CLEAR, _RESTORE = 1, 2
-# The passes of an interlaced picture: the first column and row of each, and its steps.
-_ADAM7 = (
-    (0, 0, 8, 8), (4, 0, 8, 8), (0, 4, 4, 8), (2, 0, 4, 4), (0, 2, 2, 4), (1, 0, 2, 2), (0, 1, 1, 2)
-)  # fmt: skip
+# libvips is a third quicker than Pillow, but takes 0.4 ms to start: three times an icon's decoding.
+_SMALL_PIXELS = 100_000
+_POSTER_DROPPED = Note("the still picture for viewers that show no animation was left out")
 
 
 class _Layout(NamedTuple):
@@ -56,9 +57,8 @@ def read_header(file: BinaryIO) -> Header:
     chunks = png_chunks.read_chunks(file, pixels=False)
     layout = _layout(chunks)
     frames = _frames(chunks)
-    size = upright.upright_size(
-        layout.size, upright.orientation_of(png_chunks.read_metadata(chunks))
-    )
+    metadata, _ = png_chunks.read_metadata(chunks)
+    size = upright.upright_size(layout.size, upright.orientation_of(metadata))
     channels = layout.channels + (layout.channels % 2 if frames else 0)
     count = max(1, len(frames))
     return Header("png", (size,) * count, channels, max(8, layout.depth), animated=count > 1)
@@ -67,19 +67,23 @@ def read_header(file: BinaryIO) -> Header:
 def read(file: BinaryIO) -> Picture:
     chunks = png_chunks.read_chunks(file)
     layout = _layout(chunks)
-    metadata = png_chunks.with_colour(png_chunks.read_metadata(chunks), chunks, layout.channels < 3)
-    if not (frames := _frames(chunks)):
-        pixels = _decode(layout, layout.size, [data for kind, data in chunks if kind == b"IDAT"])
-        return upright.finished(Picture((pixels,), metadata=metadata))
-    kinds = [kind for kind, _ in chunks]
-    has_poster = kinds.index(b"IDAT") < kinds.index(b"fcTL")
-    picture = Picture(
-        _composed(layout, frames),
-        notes=("the still picture for viewers without animation was dropped",) * has_poster,
-        metadata=metadata,
-        durations=tuple(frame.duration for frame in frames) if len(frames) > 1 else (),
-        plays=int.from_bytes(dict(chunks)[b"acTL"][4:8]),
-    )
+    metadata, notes = png_chunks.read_metadata(chunks)
+    metadata = png_chunks.with_colour(metadata, chunks, layout.channels < 3)
+    durations: tuple[float, ...] = ()
+    plays = 0
+    if frames := _frames(chunks):
+        shown = _composed(layout, frames)
+        durations = tuple(frame.duration for frame in frames) if len(frames) > 1 else ()
+        plays = int.from_bytes(dict(chunks)[b"acTL"][4:8])
+        kinds = [kind for kind, _ in chunks]
+        if kinds.index(b"IDAT") < kinds.index(b"fcTL"):
+            notes.append(_POSTER_DROPPED)
+            metadata = replace(metadata, has_preview=True)
+    else:
+        shown = (_decode(layout, layout.size, [data for kind, data in chunks if kind == b"IDAT"]),)
+    if png_chunks.has_narrow_range(chunks):
+        shown = tuple(map(conversion.full_range, shown))
+    picture = Picture(shown, 0, tuple(notes), metadata, durations=durations, plays=plays)
     return upright.finished(picture)
 
 
@@ -129,7 +133,8 @@ def _frames(chunks: list[Chunk]) -> list[_Frame]:
 
 
 def _decode(layout: _Layout, size: Size, data: list[bytes]) -> np.ndarray:
-    pixels = (_decode_16_bits if layout.depth == 16 else _decode_8_bits)(layout, size, data)
+    is_small = size[0] * size[1] <= _SMALL_PIXELS and layout.depth <= 8 and not layout.interlaced
+    pixels = (_decode_small if is_small else _decode_large)(layout, size, data)
     if layout.palette is not None:
         return layout.palette.take(pixels[..., 0], axis=0)
     if layout.clear_colour:
@@ -138,55 +143,56 @@ def _decode(layout: _Layout, size: Size, data: list[bytes]) -> np.ndarray:
     return pixels
 
 
-def _stored(layout: _Layout, size: Size, data: list[bytes]) -> bytes:
-    """The pixel data as a zlib stream without compression, for a decoder to undo its filters.
-
-    ISA-L inflates it much faster, and Pillow would take missing rows for black ones.
-    """
-    bits, length = layout.depth * len(_MODES[layout.kind]), 0
-    for left, top, across, down in _ADAM7 if layout.interlaced else [(0, 0, 1, 1)]:
-        if columns := len(range(left, size[0], across)):
-            length += len(range(top, size[1], down)) * (1 + (columns * bits + 7) // 8)
-    try:  # asked for one byte more, it goes on to the checksum
-        lines = isal_zlib.decompressobj().decompress(b"".join(data), length + 1)
-    except isal_zlib.error as error:  # type: ignore[misc]  # its stub declares an instance
-        raise ValueError("its pixel data cannot be unpacked") from error
-    if len(lines) < length:
+def _decode_small(layout: _Layout, size: Size, data: list[bytes]) -> np.ndarray:
+    length = size[1] * (1 + (size[0] * layout.depth * len(_MODES[layout.kind]) + 7) // 8)
+    if len(lines := _inflated(data, length)) < length:  # Pillow would take them for black rows
         raise EOFError
-    return zlib.compress(memoryview(lines)[:length], 0)
-
-
-def _decode_8_bits(layout: _Layout, size: Size, data: list[bytes]) -> np.ndarray:
     mode = _MODES[layout.kind] if layout.palette is None else "P"
     packing = mode if layout.depth == 8 else f"P;{layout.depth}"
-    image = Image.frombytes(
-        mode, size, _stored(layout, size, data), "zip", packing, layout.interlaced
-    )
+    image = Image.frombytes(mode, size, zlib.compress(lines, 0), "zip", packing)
     return np.frombuffer(image.tobytes(), np.uint8).reshape(size[1], size[0], -1)
 
 
-def _decode_16_bits(layout: _Layout, size: Size, data: list[bytes]) -> np.ndarray:
+def _decode_large(layout: _Layout, size: Size, data: list[bytes]) -> np.ndarray:
+    """The numbers of a palette's colours are passed off as grey, which libvips stretches to 255."""
     from neural_enlarge.pictures import vips
 
-    head = struct.pack(">IIBBxxB", *size, 16, layout.kind, layout.interlaced)
-    file = _plain_file(head, _stored(layout, size, data))
-    with vips.errors():
-        return vips.to_array(vips.Image.pngload_buffer(file, access="sequential", fail_on="error"))
+    def load(parts: list[bytes]) -> np.ndarray:
+        kind = layout.kind if layout.palette is None else _GREY
+        head = b"IHDR", struct.pack(">IIBBxxB", *size, layout.depth, kind, layout.interlaced)
+        chunks = head, *((b"IDAT", part) for part in parts), (b"IEND", b"")
+        file = b"".join((png_chunks.SIGNATURE, *(png_chunks.packed(*chunk) for chunk in chunks)))
+        with vips.errors():
+            image = vips.Image.pngload_buffer(
+                file, access="sequential", fail_on="error", unlimited=True
+            )
+            pixels = vips.to_array(image)
+        return pixels if layout.depth >= 8 else pixels >> 8 - layout.depth
+
+    try:
+        return load(data)
+    except ValueError:  # libvips does not say if the data is damaged, short or only lacks its end
+        most = (size[0] * len(_MODES[layout.kind]) * 2 + 2) * (size[1] + 8)
+        stream = zlib.compress(_inflated(data, most), 0)
+    try:
+        return load([stream[at : at + 2**20] for at in range(0, len(stream), 2**20)])
+    except ValueError:
+        raise EOFError from None
 
 
-def _plain_file(head: bytes, stream: bytes) -> bytes:
-    file = io.BytesIO()
-    file.write(png_chunks.SIGNATURE + png_chunks.packed(b"IHDR", head))
-    for at in range(0, len(stream), 2**20):
-        file.write(png_chunks.packed(b"IDAT", stream[at : at + 2**20]))
-    file.write(png_chunks.packed(b"IEND", b""))
-    return file.getvalue()
+def _inflated(data: list[bytes], length: int) -> bytes:
+    try:  # asked for one byte more, it goes on to the checksum
+        return isal_zlib.decompressobj().decompress(b"".join(data), length + 1)
+    except isal_zlib.error as error:  # type: ignore[misc]  # its stub declares an instance
+        raise ValueError("its pixel data cannot be unpacked") from error
 
 
 def _composed(layout: _Layout, frames: list[_Frame]) -> tuple[np.ndarray, ...]:
     dtype = np.uint16 if layout.depth == 16 else np.uint8
     opaque = np.iinfo(dtype).max
     channels = layout.channels + layout.channels % 2
+    if layout.channels % 2 and frames[0].size == layout.size and not _leaves_gaps(frames):
+        channels -= 1
     canvas = np.zeros((layout.size[1], layout.size[0], channels), dtype)
     shown = []
     for frame in frames:
@@ -195,16 +201,22 @@ def _composed(layout: _Layout, frames: list[_Frame]) -> tuple[np.ndarray, ...]:
         if area.shape[:2] != (height, width):
             raise ValueError("a frame lies outside the picture")
         pixels = _decode(layout, frame.size, frame.data)
-        if layout.channels % 2:
+        if channels > layout.channels:
             pixels = np.dstack([pixels, np.full((height, width), opaque, dtype)])
-        before = area.copy()
-        area[:] = _over(pixels, area, opaque) if frame.blends else pixels
+        before = area.copy() if frame.disposal == _RESTORE else 0
+        is_veil = frame.blends and channels % 2 == 0 and pixels[..., -1].min() < opaque
+        area[:] = _over(pixels, area, opaque) if is_veil else pixels
         shown.append(canvas.copy())
         if frame.disposal in (_CLEAR, _RESTORE):
-            area[:] = before if frame.disposal == _RESTORE else 0
-    if layout.channels % 2 and all(frame[..., -1].min() == opaque for frame in shown):
+            area[:] = before
+    if channels > layout.channels and all(frame[..., -1].min() == opaque for frame in shown):
         return tuple(frame[..., :-1] for frame in shown)
     return tuple(shown)
+
+
+def _leaves_gaps(frames: list[_Frame]) -> bool:
+    """Whether part of the picture may be clear, though every frame is opaque."""
+    return frames[0].disposal == _RESTORE or any(frame.disposal == _CLEAR for frame in frames)
 
 
 def _over(upper: np.ndarray, lower: np.ndarray, opaque: int) -> np.ndarray:

@@ -30,7 +30,7 @@ def write(output: Output, file: BinaryIO) -> None:
     first = picture.frames[0]
     head = (*size_of(first), 8 * first.itemsize, _COLOUR_TYPES[first.shape[2]])
     file.write(SIGNATURE + packed(b"IHDR", struct.pack(">IIBBxxx", *head)))
-    for chunk in metadata_chunks(picture.metadata):
+    for chunk in metadata_chunks(picture.metadata, size_of(first)):
         file.write(packed(*chunk))
     if picture.durations:
         file.write(packed(b"acTL", struct.pack(">II", len(picture.frames), picture.plays)))

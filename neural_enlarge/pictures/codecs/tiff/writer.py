@@ -86,7 +86,11 @@ def _page_tags(tags: Directory, frame: np.ndarray, metadata: Metadata) -> Direct
         exif.set_density(tags, metadata.density)
     records = metadata.iptc and metadata.iptc + bytes(-len(metadata.iptc) % 4)
     blocks = ((exif.ICC, UNDEFINED, metadata.icc), (exif.XMP, BYTE, metadata.xmp))
-    for tag, kind, data in (*blocks, (exif.IPTC, LONG, records)):
+    for tag, kind, data in (
+        *blocks,
+        (exif.IPTC, LONG, records),
+        (exif.PHOTOSHOP, BYTE, metadata.paths),
+    ):
         if data:
             tags.entries[tag] = Entry(kind, data)
     return tags

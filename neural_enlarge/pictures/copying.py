@@ -1,0 +1,114 @@
+"""A picture that keeps its size: its own file, less any preview hidden in it.
+
+Editors often leave the thumbnail of the uncropped picture behind. It is blanked where it lies, so
+that the pixels are not compressed again and no offset in the file changes.
+"""
+
+import io
+import re
+from collections.abc import Callable
+from pathlib import Path
+
+from neural_enlarge.pictures import notes
+from neural_enlarge.pictures.codecs.jpeg import segments as jpeg_segments
+from neural_enlarge.pictures.formats import OutputFormat
+from neural_enlarge.pictures.metadata import exif, photoshop, xmp
+from neural_enlarge.pictures.picture import Picture
+from neural_enlarge.pictures.writing import write_picture
+from neural_enlarge.settings import Settings
+
+_GAIN_MAP = re.compile(rb"hdrgm:|HDRGainMap|urn:iso:std:iso:ts:21496")
+_NEXT_MARKER = re.compile(rb"\xff[^\0\xd0-\xd7\xff]")
+_UNUSED_SEGMENT = 0xEF
+
+
+def copy_picture(
+    picture: Picture,
+    source: Path,
+    target: Path,
+    format: OutputFormat,
+    settings: Settings,
+    check: Callable[[], object] = lambda: None,
+) -> tuple[str, ...]:
+    """Write to exactly `target`, and return the notes. `picture` is what `source` was read as."""
+    original = source.read_bytes()
+    data = _without_previews(original, picture, format)
+    if data is None:
+        return write_picture(picture, target, format, settings, check)
+    check()
+    target.write_bytes(data)
+    is_signed = notes.CREDENTIALS_DROPPED in picture.notes
+    return picture.notes if len(data) < len(original) or is_signed else ()
+
+
+def _without_previews(data: bytes, picture: Picture, format: OutputFormat) -> bytes | None:
+    """None where the picture has to be written anew."""
+    if format.name == "jpeg":
+        return _jpeg_without_previews(data)
+    # Credentials hold thumbnails of the picture as it was before each edit.
+    if notes.CREDENTIALS_DROPPED in picture.notes:
+        return None
+    if format.name == "avif" and b"thmb" in data.partition(b"mdat")[0]:
+        return None
+    for metadata in (picture.metadata, *picture.later_pages):
+        if metadata.has_preview:
+            return None
+        for block, clean in ((metadata.exif, exif.without_previews), (metadata.xmp, _clean_xmp)):
+            if block and (blanked := clean(block)) != block:
+                if format.name == "png" or block not in data:  # under a checksum, or compressed
+                    return None
+                data = data.replace(block, blanked)
+    return data
+
+
+def _clean_xmp(packet: bytes, names: re.Pattern[str] = xmp.PREVIEWS) -> bytes:
+    if not names.search(packet.decode("latin-1")):
+        return packet
+    return _fitted(xmp.without(packet, names) or b"", packet, b" ")
+
+
+def _fitted(new: bytes, old: bytes, filler: bytes) -> bytes:
+    return (new if len(new) <= len(old) else b"").ljust(len(old), filler)
+
+
+def _jpeg_without_previews(data: bytes) -> bytes:
+    file = io.BytesIO(data)
+    segments = jpeg_segments.read_segments(file)
+    head = data[: file.tell()]
+    end = _end_of_picture(data, len(head) - 2)
+    keeps_gain_map = bool(_GAIN_MAP.search(data, end))
+    for marker, content in segments:
+        clean = _clean_segment(marker, content, keeps_gain_map) if marker >= 0xE0 else content
+        if clean != content:
+            new = jpeg_segments.packed(
+                marker if clean else _UNUSED_SEGMENT, clean or bytes(len(content))
+            )
+            head = head.replace(jpeg_segments.packed(marker, content), new)
+    return head + data[len(head) : None if keeps_gain_map else end]
+
+
+def _clean_segment(marker: int, content: bytes, keeps_gain_map: bool) -> bytes | None:
+    """Content of the same length, or None for a segment that has to go."""
+    name, zero, body = content.partition(b"\0")
+    if name == b"Exif":
+        return content[:6] + exif.without_previews(content[6:])
+    if name == b"http://ns.adobe.com/xap/1.0/":
+        return name + zero + _clean_xmp(body, xmp.PREVIEWS if keeps_gain_map else xmp.STALE)
+    if name == b"Photoshop 3.0":
+        return name + zero + _fitted(photoshop.without_previews(body), body, b"\0")
+    if name == b"JFIF":
+        return content[:12].ljust(len(content), b"\0")
+    if name == b"MPF":
+        return content if keeps_gain_map else None
+    is_preview = name in (b"JFXX", b"FPXR") or (marker == 0xEB and content.startswith(b"JP"))
+    return None if is_preview or (name != b"ICC_PROFILE" and exif.JPEG.search(content)) else content
+
+
+def _end_of_picture(data: bytes, at: int) -> int:
+    """Past the end marker. A progressive file has more segments between its scans."""
+    while match := _NEXT_MARKER.search(data, at):
+        at = match.end()
+        if match[0] == jpeg_segments.END:
+            return at
+        at += int.from_bytes(data[at : at + 2])
+    return len(data)
