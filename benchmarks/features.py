@@ -7,7 +7,7 @@ import fronts
 import inputs
 from feature_inputs import FEATURES
 from PIL import Image
-from race import Contender, open_lanes, race
+from race import Contender, open_processes, race
 from tables import heading, row
 
 MODEL = "fast"  # so that the network hides as little as possible
@@ -18,10 +18,10 @@ def print_table(photos: list[Image.Image], work: Path, rounds: int) -> None:
     pictures = [inputs.collage(photos, *size) for size in SIZES]
     sizes = (f"{width}×{height}" for width, height in SIZES)
     heading(f"ms with `{MODEL}`: {' / '.join(fronts.FRONTS)}", *sizes)
-    with open_lanes(fronts.FRONTS) as lanes:
+    with open_processes(fronts.FRONTS) as processes:
 
         def cell(field: dict[str, Contender], folder: Path) -> str:
-            finishes = race(folder, field, rounds, lanes).values()
+            finishes = race(folder, field, rounds, processes).values()
             return " / ".join(f"{finish.seconds * 1000:,.0f}" for finish in finishes)
 
         folders = {}

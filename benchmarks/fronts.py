@@ -25,8 +25,9 @@ def command(
     source: Path, output: Path, model: str, options: Options = (), status: str = "done"
 ) -> None:
     from neural_enlarge.cli.main import main
+    from neural_enlarge.cli.setting_options import flag
 
-    flags = [f"--{name}" if value is True else f"--{name}={value}" for name, value in options]
+    flags = [flag(name) if value is True else f"{flag(name)}={value}" for name, value in options]
     printed = io.StringIO()
     with contextlib.redirect_stderr(io.StringIO()), contextlib.redirect_stdout(printed):
         assert main([*_arguments(source, output, model), *flags, "--json"]) == 0

@@ -25,11 +25,11 @@ class Finish(NamedTuple):
     bytes_written: int
 
 
-Lanes = dict[str, ProcessPoolExecutor]
+Processes = dict[str, ProcessPoolExecutor]
 
 
 @contextmanager
-def open_lanes(names: Iterable[str]) -> Iterator[Lanes]:
+def open_processes(names: Iterable[str]) -> Iterator[Processes]:
     """A process for each contender."""
     with ExitStack() as stack:
         context = multiprocessing.get_context("spawn")
@@ -37,21 +37,23 @@ def open_lanes(names: Iterable[str]) -> Iterator[Lanes]:
 
 
 def race(
-    folder: Path, contenders: dict[str, Contender], rounds: int, lanes: Lanes | None = None
+    folder: Path, contenders: dict[str, Contender], rounds: int, processes: Processes | None = None
 ) -> dict[str, Finish]:
-    """New lanes are warmed up on the first picture only. A function may return its own time."""
+    """New processes are warmed up on the first picture only. A function may return its own time."""
     laps: dict[str, list[tuple[float, int]]] = {name: [] for name in contenders}
     with ExitStack() as stack:
         work = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         (warm_up := work / "first").mkdir()
         shutil.copy(min(folder.iterdir()), warm_up)
-        if lanes is None:
-            lanes = stack.enter_context(open_lanes(contenders))
+        if processes is None:
+            processes = stack.enter_context(open_processes(contenders))
             for name, contender in contenders.items():
-                lanes[name].submit(_lap, contender, warm_up, work).result()
+                processes[name].submit(_lap, contender, warm_up, work).result()
         for number in range(rounds):
             for name in list(contenders)[:: -1 if number % 2 else 1]:
-                laps[name].append(lanes[name].submit(_lap, contenders[name], folder, work).result())
+                laps[name].append(
+                    processes[name].submit(_lap, contenders[name], folder, work).result()
+                )
     finishes = {}
     for name, results in laps.items():
         times = [seconds for seconds, _ in results]

@@ -23,7 +23,7 @@ from tables import heading, row
 from neural_enlarge.engines.devices.drivers import processor_name
 from neural_enlarge.engines.processor import has_bfloat16, processor_engine
 from neural_enlarge.engines.tile_size import processor_tile_side
-from neural_enlarge.models.library.library import BUNDLED, load_model
+from neural_enlarge.models.library.library import load_model
 
 # What this processor's default is set beside, and the environment that gives it.
 OTHERWISE, OTHER = (
@@ -31,6 +31,7 @@ OTHERWISE, OTHER = (
     if processor_engine() == "ncnn"
     else (" in float32", (("NEURAL_ENLARGE_PRECISION", "float32"),))
 )
+NETWORKS = ("fast", "standard", "restore")
 UPSCAYL_TILE, UPSCAYL_OVERLAP = 200, 10
 
 
@@ -86,9 +87,10 @@ class Tables:
     def upscayl(self) -> None:
         lite = self.models / "ncnn/upscayl-lite-4x.param"
         field = {"peer": Contender(contenders.on_ncnn, (lite, UPSCAYL_TILE, UPSCAYL_OVERLAP))}
-        field |= {"usual": ours("standard", 4), "other": ours("standard", 4, OTHER)}
+        field |= {f"`{model}`": ours(model, 4) for model in ("restore", "standard", "auto")}
+        field[f"`restore`{OTHERWISE}"] = ours("restore", 4, OTHER)
         peer, *finishes = race(self.mixed["png"], field, self.rounds).values()
-        heading("", "Upscayl's lite model on ncnn", "`standard`", f"`standard`{OTHERWISE}")
+        heading("", "Upscayl's lite model on ncnn", *list(field)[1:])
         row("the folder, PNG at 4x", timed(peer), *(against(each, peer) for each in finishes))
 
     def community(self) -> None:
@@ -108,7 +110,7 @@ class Tables:
 
     def overhead(self) -> None:
         heading("the folder four times, JPEG at 2x", "network and codecs alone", "batch", "ratio")
-        for model in BUNDLED:
+        for model in NETWORKS:
             field = {
                 "floor": Contender(floors.network_and_codecs, (model, 2)),
                 "all": ours(model, 2),
@@ -137,9 +139,9 @@ class Tables:
         ratio = f"{run.seconds / bare.seconds:.2f}"
         row("one 320×240 picture", "`import tensorflow`", timed(bare), timed(run), ratio)
         field = {"peer": Contender(fronts.espcn_process, (self.models,))}
-        field |= {model: Contender(fronts.new_process, (model,)) for model in BUNDLED}
+        field |= {model: Contender(fronts.new_process, (model,)) for model in NETWORKS}
         finishes = race(self.large, field, self.rounds)
-        for model in BUNDLED:
+        for model in NETWORKS:
             peer, run = finishes["peer"], finishes[model]
             label, ratio = f"the folder four times, `{model}`", f"{run.seconds / peer.seconds:.2f}"
             row(label, "OpenCV's ESPCN", timed(peer), timed(run), ratio)
@@ -149,7 +151,7 @@ class Tables:
         heading("billion multiply-adds a second", *precisions)
         peaks = [floors.peak_rate(precision) for precision in precisions]
         row("the best large product or convolution", *(f"{peak / 1e9:.0f}" for peak in peaks))
-        for model in BUNDLED:
+        for model in NETWORKS:
             for scale in (2, 4):
                 rates = (floors.network_rate(model, scale, each) for each in precisions)
                 pairs = zip(rates, peaks, strict=True)
