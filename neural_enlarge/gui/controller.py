@@ -14,12 +14,13 @@ from neural_enlarge.batch.ledger.ledger import clear_history
 from neural_enlarge.batch.planning.task import reason_for
 from neural_enlarge.errors import SettingsError
 from neural_enlarge.gui.autosave import Autosave
-from neural_enlarge.gui.common import dialogs
+from neural_enlarge.gui.common import dialogs, words
 from neural_enlarge.gui.common.background import Background
 from neural_enlarge.gui.common.banner import Offer
 from neural_enlarge.gui.common.words import tr
 from neural_enlarge.gui.crashes import show_log
 from neural_enlarge.gui.models.browser import ModelBrowser
+from neural_enlarge.gui.preview.selection import Saved
 from neural_enlarge.gui.queue import results
 from neural_enlarge.gui.run import questions
 from neural_enlarge.gui.run.bar import tally
@@ -75,17 +76,17 @@ class Controller(QObject):
         w.adder.arrived.connect(self._show_arrival)
         w.adder.model_given.connect(w.library.add)
         w.queue.edited.connect(self._queue_edited)
-        w.queue.dataChanged.connect(lambda: w.pane.describe(w.queue_panel.view.current))
+        w.queue.dataChanged.connect(self._show_picture)
         w.queue_panel.shown_changed.connect(self._show_current)
         w.queue_panel.view.space_held.connect(w.pane.viewer.hold_original)
         w.queue_panel.run_requested.connect(self._start)
-        w.pane.preview.failed.connect(w.summary.show_failure)
+        w.pane.failed.connect(w.summary.show_failure)
+        w.pane.model_chosen.connect(w.panel.model.choose)
         w.panel.changed.connect(self._settings_edited)
         w.panel.model.browse_requested.connect(self._browse_models)
         w.run_bar.subpixel.chosen.connect(self._settings_edited)
         w.run_bar.subpixel.chosen.connect(w.runner.set_subpixel)
         w.engine.device_opened.connect(self._show_device)
-        w.commands["stop"].triggered.connect(w.pane.preview.refresh)  # it may hold the engine
         w.runner.state_changed.connect(self._enable)
         w.runner.noticed.connect(w.banner.warn)
         w.runner.progressed.connect(w.run_bar.show_progress)
@@ -94,9 +95,6 @@ class Controller(QObject):
         )
         w.runner.slow.connect(partial(questions.about_a_slow_model, w, w.runner))
         w.runner.ended.connect(self._run_ended)
-        w.comparison.start_requested.connect(
-            lambda: w.comparison.run(w.pane.preview.picture, self.settings)
-        )
         w.comparison.state_changed.connect(self._enable)
 
     def watch(self, folder: Path) -> None:
@@ -141,7 +139,7 @@ class Controller(QObject):
         else:
             self._are_settings_valid = True
             w.adder.output = self.settings.output
-            w.pane.preview.set_settings(self.settings)
+            self._show_picture()
             self._look_ahead()
             if self.settings.device != before.device:
                 self._open_device()
@@ -170,9 +168,18 @@ class Controller(QObject):
     def _show_current(self) -> None:
         w = self._window
         item = w.queue_panel.view.current
-        w.pane.preview.show(item.path if item else None)
-        w.pane.describe(item)
+        self._show_picture()
         w.summary.set_current(item.source if item else None)
+
+    def _show_picture(self) -> None:
+        pane, item = self._window.pane, self._window.queue_panel.view.current
+        saved = Saved(item.output, None) if item and item.output else None
+        pane.show_picture(item.path if item else None, self.settings, saved)
+        text = item.status_text if item and item.result else ""
+        if item and item.result and item.output:
+            notes = map(words.sentence, item.result.notes)
+            text = " · ".join([tr("Saved as {}").format(item.output.name), *notes])
+        pane.describe(text, saved is not None)
 
     def _enable(self) -> None:
         w, run = self._window, self._window.runner.run
@@ -181,7 +188,7 @@ class Controller(QObject):
         w.run_bar.show_buttons(run, is_free and bool(w.queue.items), is_repeat)
         w.commands.enable(watch=is_free, clear_history=not run)
         w.comparison.set_blocked(run is not None)
-        w.pane.preview.set_engine_wanted(bool(run and not run.paused) or w.comparison.is_running)
+        w.pane.preview.set_engine_wanted(bool(run and not run.paused))
         w.queue_panel.view.set_settings(run.settings if run else self.settings)
 
     def _start_or_pause(self) -> None:
@@ -201,8 +208,7 @@ class Controller(QObject):
             w.run_bar.show_text(tr("Getting ready…"))
             w.runner.start(self.settings)
             self._look_ahead()
-        if w.pane.preview.is_unreadable:  # the file may have been mended
-            self._show_current()
+        w.pane.reload()
 
     def _run_ended(self, run: Run) -> None:
         w = self._window

@@ -13,8 +13,9 @@ from neural_enlarge.gui.common.widgets import column, frame, heading, named
 from neural_enlarge.gui.common.words import APP_NAME, tr
 from neural_enlarge.gui.comparison.tab import ComparisonTab
 from neural_enlarge.gui.models.library import Library
-from neural_enlarge.gui.preview.pane import PreviewPane, invitation
+from neural_enlarge.gui.preview.pane import PreviewPane
 from neural_enlarge.gui.queue.adding import PictureAdder, can_take
+from neural_enlarge.gui.queue.invitation import invitation
 from neural_enlarge.gui.queue.model import QueueModel
 from neural_enlarge.gui.queue.panel import QueuePanel
 from neural_enlarge.gui.run import questions
@@ -42,7 +43,7 @@ class Window(QMainWindow):
         self.panel = SettingsPanel(self.library, self.devices)
         self.summary = PlanSummary(self.engine)
         self.run_bar = RunBar(self.commands)
-        self.comparison = ComparisonTab(self.engine)
+        self.comparison = ComparisonTab(self.engine, self.pane.preview)
         self._lay_out()
         self.queue.edited.connect(self._show_queue_or_invitation)
         self._show_queue_or_invitation()

@@ -125,12 +125,12 @@ class User:
         enlarger, reached = self.window.engine.enlarger, threading.Event()
         enlarge, self.pictures_begun = enlarger.enlarge_many, 0
 
-        def held(*arguments):
+        def held(*arguments, **options):
             self.pictures_begun += 1
             if self.pictures_begun == number:
                 reached.set()
                 self._gate.wait()
-            return enlarge(*arguments)
+            return enlarge(*arguments, **options)
 
         enlarger.enlarge_many = held
         self.start()

@@ -43,6 +43,7 @@ COMMANDS = {
     "fit": Command(tr("&Fit"), ("Ctrl+0",)),
     "actual_size": Command(tr("&100%"), ("Ctrl+1",)),
     "beside": Command(tr("&Switch Slider and Side by Side"), ("Ctrl+B",)),
+    "four_models": Command(tr("&Compare Four Models"), ("Ctrl+4",)),
     "models": Command(tr("&Models…")),
     "devices": Command(tr("&Devices…")),
     "comparison": Command(tr("Speed &Comparison")),
@@ -57,7 +58,7 @@ MENUS = {
     tr("&File"): ("open", "open_folder", "sample", "-", "open_result", "show_result", "-", "quit"),
     tr("&Edit"): ("copy", "paste", "-", "select_all", "remove"),
     tr("&Queue"): ("start", "stop", "-", *QUEUE_MENU),
-    tr("&View"): ("zoom_in", "zoom_out", "fit", "actual_size", "-", "beside"),
+    tr("&View"): ("zoom_in", "zoom_out", "fit", "actual_size", "-", "beside", "four_models"),
     tr("&Tools"): ("models", "devices", "comparison"),
     tr("&Help"): ("log", "about"),
 }

@@ -79,6 +79,7 @@ _ICONS = {
     "unfolded": "M6 9l6 6 6-6",
     "split": "M4 5h16v14H4zM12 2v20",
     "beside": "M2 6h8v12H2zM14 6h8v12h-8z",
+    "four": "M3 4h7v6H3zM14 4h7v6h-7zM3 14h7v6H3zM14 14h7v6h-7z",
     "chip": "M7 7h10v10H7zM10 3v4M14 3v4M10 17v4M14 17v4M3 10h4M3 14h4M17 10h4M17 14h4",
     "download": "M12 4v11M7 10l5 5 5-5M5 20h14",
     "picture": "M4 5h16v14H4zM4 16l5-5 7 8M14 16l2-2 4 3M15.5 9v.1",

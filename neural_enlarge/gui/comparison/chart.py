@@ -4,7 +4,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QWidget
 
-from neural_enlarge.comparison.cases import Case, published_speedup
+from neural_enlarge.comparison.cases import layer_cases, published_speedup
 from neural_enlarge.comparison.report import Report
 from neural_enlarge.gui.common import theme
 from neural_enlarge.gui.common.words import tr
@@ -15,19 +15,17 @@ class SpeedupChart(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.bars: list[tuple[str, float | None, float | None]] = []
+        self.bars: list[tuple[str, float | None, float]] = []
         self.setAccessibleName(tr("Bar chart of the speed-ups in the table"))
-        self.setMinimumHeight(8 * self.fontMetrics().height())
-        self.setMaximumHeight(14 * self.fontMetrics().height())
+        self.setFixedHeight(12 * self.fontMetrics().height())
 
-    def show_report(self, cases: list[Case], report: Report | None) -> None:
+    def show_report(self, report: Report | None) -> None:
         """The published bars are there from the start, and ours join them."""
         measured = {(row.shape, row.scale): row.speedup for row in report.layers} if report else {}
-        whole = report.image.speedup if report and report.image else None
-        self.bars = [(tr("Whole\npicture"), whole, None)]
-        for shape, scale in cases:
+        self.bars = []
+        for shape, scale in layer_cases():
             count, side, _, channels = shape
-            name = f"{count}×{side}²×{channels}\n{scale}x"
+            name = f"{count}×{side}²\n×{channels}, {scale}x"
             self.bars.append((name, measured.get((shape, scale)), published_speedup(shape, scale)))
         self.update()
 
@@ -47,8 +45,7 @@ class SpeedupChart(QWidget):
             painter.drawLine(QPointF(area.left(), level), QPointF(area.right(), level))
             for number, (name, here, published) in enumerate(self.bars):
                 middle, width = area.x() + (number + 0.5) * slot, min(slot * 0.4, 30)
-                left = middle - (width if published else width / 2)
-                pair = (left, here, colours.button), (middle, published, colours.faint)
+                pair = (middle - width, here, colours.button), (middle, published, colours.faint)
                 for x, value, colour in pair:
                     if value is not None:
                         height = value / top * area.height()

@@ -1,11 +1,12 @@
-"""The comparison's figures, one row for each case."""
+"""The comparison's figures, one row for each of the sixteen cases."""
 
 from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QColor
-from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem
+from PySide6.QtWidgets import QHeaderView, QSizePolicy, QTreeWidget, QTreeWidgetItem
 
-from neural_enlarge.comparison.report import ImageRow, LayerRow, Report
-from neural_enlarge.gui.common import theme, words
+from neural_enlarge.comparison.cases import case_label, layer_cases, published_speedup
+from neural_enlarge.comparison.report import LayerRow, Report
+from neural_enlarge.gui.common import theme
 from neural_enlarge.gui.common.words import tr
 
 METHODS = {
@@ -21,25 +22,39 @@ MEASURES = {
 RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 
 
-class ComparisonTable(QTreeWidget):
+class PageTable(QTreeWidget):
+    """As tall as its rows, since the page scrolls."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__()
+        self.setAccessibleName(name)
+        self.setRootIsDecorated(False)
+        self.setSizeAdjustPolicy(self.SizeAdjustPolicy.AdjustToContents)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)  # keeps its room
+        self.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+        self.header().setStretchLastSection(False)
+
+    def set_columns(self, titles: list[str]) -> None:
+        self.setColumnCount(len(titles))
+        self.setHeaderLabels(titles)
+        for number in range(1, len(titles)):
+            self.headerItem().setTextAlignment(number, RIGHT)
+
+
+class ComparisonTable(PageTable):
     _report: Report | None = None
 
     def __init__(self) -> None:
-        super().__init__()
-        self.setRootIsDecorated(False)
-        self.setAccessibleName(tr("Comparison results"))
+        super().__init__(tr("The 16 published cases"))
         timed = [
             f"{'' if number else measure}\n{method}"
             for measure in MEASURES.values()
             for number, method in enumerate(METHODS.values())
         ]
         ratios = tr("Speed-up\nthis\ncomputer"), tr("\npublished\nGTX 1060")
-        self.setHeaderLabels(["\n\n" + tr("Case"), *ratios, *timed, "\n\n" + tr("Pixels")])
-        for number in range(1, self.columnCount()):
-            self.headerItem().setTextAlignment(number, RIGHT)
-        for number in range(5, self.columnCount(), len(METHODS)):
-            self.headerItem().setToolTip(number, tr("TensorFlow's own depth_to_space"))
-        self.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+        self.set_columns(["\n\n" + tr("Case"), *ratios, *timed, "\n\n" + tr("Pixels")])
 
     def changeEvent(self, event: QEvent) -> None:
         super().changeEvent(event)
@@ -49,19 +64,22 @@ class ComparisonTable(QTreeWidget):
     def show_report(self, report: Report | None) -> None:
         self._report = report
         self.clear()
-        for row in (report.image, *report.layers) if report else ():
-            if row:
-                self._add(row)
-        self.scrollToBottom()
+        measured = {(row.shape, row.scale): row for row in report.layers} if report else {}
+        for case in layer_cases():
+            item = QTreeWidgetItem(
+                self, [case_label(*case), "", f"{published_speedup(*case):.2f}×"]
+            )
+            for number in range(1, self.columnCount()):
+                item.setTextAlignment(number, RIGHT)
+            if case in measured:
+                self._fill(item, measured[case])
 
-    def _add(self, row: ImageRow | LayerRow) -> None:
-        published = f"{row.published_speedup:.2f}×" if isinstance(row, LayerRow) else ""
-        same = tr("identical") if row.identical else tr("DIFFERENT")
-        cells = [words.sentence(row.label), f"{row.speedup:.2f}×", published]
-        item, last, colours = QTreeWidgetItem(self, cells), self.columnCount() - 1, theme.colours()
-        item.setText(last, same)
+    def _fill(self, item: QTreeWidgetItem, row: LayerRow) -> None:
+        last, colours = self.columnCount() - 1, theme.colours()
+        item.setText(1, f"{row.speedup:.2f}×")
+        item.setText(last, tr("identical") if row.identical else tr("DIFFERENT"))
         item.setForeground(last, QColor(colours.good if row.identical else colours.bad))
-        number = len(cells)
+        number = 3
         for measure in MEASURES:
             seconds = {name: getattr(timing, measure) for name, timing in row.timings.items()}
             for method in METHODS:
@@ -72,8 +90,6 @@ class ComparisonTable(QTreeWidget):
                     item.setText(number, text)
                     item.setFont(number, theme.font(strong=value == min(seconds.values())))
                 number += 1
-        for number in range(1, self.columnCount()):
-            item.setTextAlignment(number, RIGHT)
 
 
 def _milliseconds(seconds: float) -> str:

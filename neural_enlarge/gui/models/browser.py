@@ -12,16 +12,24 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from neural_enlarge.cancellation import CancelToken
 from neural_enlarge.gui.common import dialogs, theme, words
 from neural_enlarge.gui.common.widgets import STRETCH, button, column, label, named, row
-from neural_enlarge.gui.common.words import APP_NAME, tr
+from neural_enlarge.gui.common.words import tr
 from neural_enlarge.gui.models.library import Library
-from neural_enlarge.gui.models.menu import DownloadBar, entry_for, model_purpose
+from neural_enlarge.gui.models.menu import DownloadBar
+from neural_enlarge.gui.models.sample_delegate import DETAIL, NAME, SampleDelegate
+from neural_enlarge.gui.models.titles import (
+    entry_for,
+    kind_text,
+    model_purpose,
+    model_title,
+    speed_text,
+)
 from neural_enlarge.models.files import MODEL_SUFFIXES
-from neural_enlarge.models.library.catalogue import CatalogueEntry, catalogue
+from neural_enlarge.models.library.catalogue import catalogue
 
-NAME = Qt.ItemDataRole.UserRole
-COLUMNS = tr("Model"), tr("Good for"), tr("Size"), tr("Speed"), tr("Author"), tr("Licence")
+COLUMNS = tr("Before and after"), tr("Design and scale"), tr("Speed"), tr("From")
 
 
 class ModelBrowser(QDialog):
@@ -31,23 +39,25 @@ class ModelBrowser(QDialog):
         super().__init__(parent)
         self.setWindowTitle(tr("Models"))
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.resize(self.screen().availableSize().boundedTo(QSize(1200, 480)))
-        self._library = library
+        self.resize(self.screen().availableSize().boundedTo(QSize(1180, 680)))
+        self._library, self._reading = library, CancelToken()
+        self._rows: dict[str, QTreeWidgetItem] = {}
         self.table = named(QTreeWidget(), tr("Models"))
         self.table.setRootIsDecorated(False)
         self.table.setHeaderLabels(COLUMNS)
-        figure = tr("The work is given as a multiple of the quickest download's")
-        self.table.headerItem().setToolTip(COLUMNS.index(tr("Speed")), figure)
+        self.table.setItemDelegateForColumn(0, SampleDelegate(library, self.table))
+        self.table.setVerticalScrollMode(QTreeWidget.ScrollMode.ScrollPerPixel)
         header = self.table.header()
         header.setStretchLastSection(False)
         header.setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
-        header.setSectionResizeMode(1, QHeaderView.ResizeMode.Stretch)
+        header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
         self.use = button("", self._use, "primary")
         self.remove = button("", self._remove)
         self.problem = label(role="bad", wrap=True)
         hint = tr(
-            "Downloads come from their authors' pages. You can also add Compact, ESRGAN and SPAN "
-            "models of your own, or a folder of them such as Upscayl's."
+            "Each sample is a spot of the selected picture, before and after. Downloads come from "
+            "their authors' pages. You can also add Compact, ESRGAN and SPAN models of your own, "
+            "or a folder of them such as Upscayl's."
         )
         buttons = row(
             button(tr("Add a file…"), self._add_files),
@@ -65,31 +75,55 @@ class ModelBrowser(QDialog):
         self.table.itemActivated.connect(self._use)
         library.changed.connect(self._fill)
         library.failed.connect(self._show_problem)
+        library.facts_read.connect(self._describe)
+        library.sample_made.connect(self.table.viewport().update)
         self._fill()
         library.refresh()
+        library.samples_wanted.emit(True)
+
+    def done(self, result: int) -> None:
+        self._reading.cancel()
+        self._library.samples_wanted.emit(False)
+        super().done(result)
 
     @property
     def current(self) -> str:
         item = self.table.currentItem()
-        return item.data(0, NAME) if item else "standard"
+        return item.data(0, NAME) if item else ""
 
     def _fill(self) -> None:
-        before, models = self.current, self._library.models
+        before = self.current
         self.table.clear()
-        for name in dict.fromkeys([*models, *(entry.name for entry in catalogue())]):
-            item = QTreeWidgetItem(self.table, [name, model_purpose(name), *self._facts(name)])
+        names = dict.fromkeys([*self._library.models, *(entry.name for entry in catalogue())])
+        self._rows = {name: QTreeWidgetItem(self.table) for name in names}
+        for name, item in self._rows.items():
             item.setData(0, NAME, name)
-            item.setIcon(0, theme.icon("done" if name in models else "download"))
-            item.setToolTip(1, words.tooltip(item.text(1)))
-            if name == before or self.table.currentItem() is None:
-                self.table.setCurrentItem(item)
+            item.setIcon(0, theme.icon("download"))
+            self._describe(name)
+        self.table.setCurrentItem(self._rows.get(before) or next(iter(self._rows.values())))
+        self._library.read_facts(names, self._reading)
 
-    def _facts(self, name: str) -> list[str]:
-        if entry := entry_for(name):
-            return [entry.size_text, _speed(entry), entry.author, entry.licence]
-        if self._library.models[name].source == "bundled":
-            return [tr("built in"), tr("very quick"), APP_NAME, "CC-BY-SA-4.0"]
-        return []
+    def _describe(self, name: str) -> None:
+        if (item := self._rows.get(name)) is None:
+            return
+        facts, model, entry = (
+            self._library.facts.get(name),
+            self._library.models.get(name),
+            entry_for(name),
+        )
+        purpose = model_purpose(name, facts)
+        if entry:
+            source = f"{entry.author}\n{entry.licence}, {entry.size_text}"
+        elif model and model.path:
+            source = tr("Added by you")
+            purpose = (facts and facts.problem) or str(model.path)
+        else:
+            source = tr("Built in") + "\nCC-BY-SA-4.0" * bool(facts and facts.scales)
+        known = [kind_text(facts), speed_text(facts).replace(": ", ":\n")] if facts else ["", ""]
+        for number, text in enumerate([name if entry else model_title(name), *known, source]):
+            item.setText(number, text)
+        item.setData(0, DETAIL, purpose)
+        item.setToolTip(0, words.tooltip(purpose))
 
     def _enable(self) -> None:
         model = self._library.models.get(self.current)
@@ -124,9 +158,3 @@ class ModelBrowser(QDialog):
 
     def _add_folder(self) -> None:
         dialogs.choose_folder(self, tr("Add a Folder of Models"), self._library.add)
-
-
-def _speed(entry: CatalogueEntry) -> str:
-    times = round(entry.relative_time)
-    word = tr("moderate") if times < 4 else tr("slow") if times < 15 else tr("very slow")
-    return tr("{} ({}× the work)").format(word, times) if times > 1 else word

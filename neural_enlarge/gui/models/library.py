@@ -1,14 +1,17 @@
 """Listing, adding, removing and downloading models, off the window's thread."""
 
-import threading
-from collections.abc import Callable
+from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
+from PySide6.QtGui import QImage
 
-from neural_enlarge.batch.planning.task import reason_for
-from neural_enlarge.gui.common.background import Background, Cancelled, ignore
+from neural_enlarge.cancellation import CancelToken
+from neural_enlarge.errors import reason_for
+from neural_enlarge.gui.common import words
+from neural_enlarge.gui.common.background import Background
+from neural_enlarge.gui.models.titles import Facts, entry_for
 from neural_enlarge.models.library.catalogue import CatalogueEntry
 from neural_enlarge.models.library.download import download_model
 from neural_enlarge.models.library.library import (
@@ -27,15 +30,21 @@ class Library(QObject):
     left = Signal(str)  # the name of a model that is no longer there
     failed = Signal(str)
     download_changed = Signal()
+    facts_read = Signal(str)
+    samples_wanted = Signal(bool)  # whether a list that shows them is open
+    sample_made = Signal()
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self.models = {name: ListedModel(name, "bundled") for name in BUNDLED}
+        self.facts: dict[str, Facts] = {}
+        self.samples: dict[str, QImage] = {}  # each a before and an after, side by side
         self.downloading: CatalogueEntry | None = None
         self.downloaded_bytes = 0
         self._files = Background("models", self)
+        self._reader = Background("model facts", self)
         self._network = Background("download", self)
-        self._cancel = threading.Event()
+        self._download = CancelToken()
         self.refresh()
 
     def refresh(self, arrived: list[ListedModel] | None = None) -> None:
@@ -47,46 +56,63 @@ class Library(QObject):
     def remove(self, name_or_folder: str | Path) -> None:
         self._files.submit(partial(remove_model, name_or_folder), self.refresh, self._fail)
 
-    def if_it_takes_a_level(self, name: str, then: Callable[[], object]) -> None:
-        """Most models from elsewhere cannot be told how much noise to remove."""
+    def read_facts(self, names: Iterable[str], cancel: CancelToken | None = None) -> None:
+        """`facts_read` follows for each whose facts are not yet known."""
 
-        def takes_level() -> bool:
-            return next(iter(load_model(name).networks.values())).takes_level
+        def read(name: str, is_installed: bool) -> Facts:
+            if cancel:
+                cancel.check()
+            return self.facts.get(name) or _facts_of(name, is_installed)
 
-        # The preview reports a model that cannot be read.
-        self._files.submit(takes_level, lambda takes: takes and then(), ignore)
+        def keep(name: str, outcome: Facts | Exception) -> None:
+            if isinstance(outcome, Exception):
+                outcome = Facts(problem=words.sentence(reason_for(outcome)))
+            self.facts[name] = outcome
+            self.facts_read.emit(name)
+
+        for name in names:
+            if name not in self.facts:
+                ended = partial(keep, name)
+                self._reader.submit(partial(read, name, name in self.models), ended, ended)
+
+    def keep_sample(self, name: str, sample: QImage) -> None:
+        self.samples[name] = sample
+        self.sample_made.emit()
 
     def download(self, entry: CatalogueEntry) -> None:
         self.cancel_download()
-        cancel = self._cancel = threading.Event()
+        cancel = self._download = CancelToken(self._network.token)
 
         def on_progress(done: int, total: int) -> None:
-            if cancel.is_set() or self._network.closed:
-                raise Cancelled
+            cancel.check()
             self._network.post(show, entry, done)
 
         def show(entry: CatalogueEntry | None, done: int = 0) -> None:
-            if not cancel.is_set():
+            if not cancel.cancelled:
                 self.downloading, self.downloaded_bytes = entry, done
                 self.download_changed.emit()
 
         def ended(outcome: ListedModel | Exception) -> None:
             show(None)
             if isinstance(outcome, ListedModel):
-                self.refresh([] if cancel.is_set() else [outcome])
-            elif not cancel.is_set():
+                self.refresh([] if cancel.cancelled else [outcome])
+            elif not cancel.cancelled:
                 self._fail(outcome)
 
         show(entry)
         self._network.submit(partial(download_model, entry, on_progress), ended, ended)
 
     def cancel_download(self) -> None:
-        self._cancel.set()
+        self._download.cancel()
         self.downloading = None
         self.download_changed.emit()
 
     def _listed(self, arrived: list[ListedModel], models: list[ListedModel]) -> None:
         before, self.models = self.models, {model.name: model for model in models}
+        for name in before.keys() | self.models.keys():
+            if before.get(name) != self.models.get(name):
+                self.facts.pop(name, None)
+                self.samples.pop(name, None)
         for name in before.keys() - self.models.keys():
             self.left.emit(name)
         self.changed.emit()
@@ -95,3 +121,15 @@ class Library(QObject):
 
     def _fail(self, error: Exception) -> None:
         self.failed.emit(reason_for(error))
+
+
+def _facts_of(name: str, is_installed: bool) -> Facts:
+    standard = load_model("standard").specs[4].multiply_adds
+    if not is_installed and (entry := entry_for(name)):
+        return Facts(entry.architecture, (entry.scale,), entry.multiply_adds / standard)
+    model = load_model(name)
+    if not model.specs:
+        return Facts(takes_level=model.takes_level)
+    spec = model.specs[max(model.specs)]
+    work = spec.multiply_adds / standard
+    return Facts(spec.architecture, tuple(model.specs), work, model.takes_level)

@@ -1,38 +1,20 @@
 """The models as the window offers them: in plain words, with one-click downloads."""
 
-from functools import partial
-from pathlib import Path
-
-from PySide6.QtCore import QSignalBlocker, Qt, Signal
+from PySide6.QtCore import QEvent, QObject, QSignalBlocker, Signal
 from PySide6.QtWidgets import QProgressBar, QWidget
 
-from neural_enlarge.gui.common import theme, words
+from neural_enlarge.cancellation import CancelToken
+from neural_enlarge.gui.common import theme
 from neural_enlarge.gui.common.widgets import Choice, ElidedLabel, button, column, label, row
 from neural_enlarge.gui.common.words import tr
 from neural_enlarge.gui.models.library import Library
-from neural_enlarge.models.files import is_model_file
+from neural_enlarge.gui.models.sample_delegate import DETAIL, SampleDelegate
+from neural_enlarge.gui.models.titles import entry_for, model_purpose, model_title
 from neural_enlarge.models.library.catalogue import CatalogueEntry, catalogue
-from neural_enlarge.models.library.library import BUNDLED
+from neural_enlarge.models.library.library import BUNDLED, PIXELS
 from neural_enlarge.settings import Settings
 
 BROWSE = "\0browse"
-
-
-def entry_for(name: str) -> CatalogueEntry | None:
-    return next((entry for entry in catalogue() if entry.name == name), None)
-
-
-def model_title(name: str) -> str:
-    if (entry := entry_for(name)) and entry.menu:
-        return tr(entry.menu)
-    titles = {"standard": tr("Standard"), "fast": tr("Fast")}
-    return titles.get(name) or (Path(name).stem if is_model_file(Path(name)) else name)
-
-
-def model_purpose(name: str) -> str:
-    entry = entry_for(name)
-    purpose = entry.purpose if entry else BUNDLED.get(name)
-    return tr(purpose) if purpose else tr("A model of your own")
 
 
 class DownloadBar(QWidget):
@@ -63,27 +45,46 @@ class ModelMenu(QWidget):
     def __init__(self, library: Library) -> None:
         super().__init__()
         self.model, self.takes_level = Settings.model, True
+        self._reading = CancelToken()
         self.choice = Choice(tr("Model"))
         self._library, self._purpose = library, label(role="muted", wrap=True)
         self.setLayout(column(self.choice, self._purpose, DownloadBar(library), spacing=4))
         self.setFocusProxy(self.choice)
+        self.choice.setItemDelegate(SampleDelegate(library, self.choice))
+        self.choice.view().installEventFilter(self)
         self.choice.activated.connect(self._activated)
+        library.sample_made.connect(self.choice.view().viewport().update)
+        library.facts_read.connect(self._facts_read)
         library.changed.connect(self._fill)
         library.arrived.connect(self.choose)
         library.left.connect(self._fall_back)
         self._fill()
 
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() in (QEvent.Type.Show, QEvent.Type.Hide):
+            is_open = event.type() == QEvent.Type.Show
+            self._reading.cancel()
+            self._reading = CancelToken()
+            self._library.read_facts(self._library.models if is_open else (), self._reading)
+            self._library.samples_wanted.emit(is_open)
+        return False
+
     def choose(self, name: str) -> None:
-        self.model, self.takes_level = name, name in BUNDLED
-        if not self.takes_level:
-            self._library.if_it_takes_a_level(name, partial(self._takes_level, name))
+        facts = self._library.facts.get(name)
+        self.model = name
+        self.takes_level = facts.takes_level if facts else name in BUNDLED and name != PIXELS
         self._fill()
         self.changed.emit()
 
-    def _takes_level(self, name: str) -> None:
+    def _facts_read(self, name: str) -> None:
+        facts = self._library.facts[name]
+        if (index := self.choice.findData(name)) >= 0:
+            self.choice.setItemData(index, model_purpose(name, facts), DETAIL)
         if name == self.model:
-            self.takes_level = True
-            self.changed.emit()
+            self._purpose.setText(model_purpose(name, facts))
+            if facts.takes_level != self.takes_level:
+                self.takes_level = facts.takes_level
+                self.changed.emit()
 
     def _fall_back(self, gone: str) -> None:
         if gone == self.model:
@@ -100,7 +101,9 @@ class ModelMenu(QWidget):
                     self._add(name)
             self.choice.addItem(tr("More models…"), BROWSE)
         self.choice.choose(self.model)
-        self._purpose.setText(model_purpose(self.model))
+        self._purpose.setText(model_purpose(self.model, self._library.facts.get(self.model)))
+        if self.model not in BUNDLED:
+            self._library.read_facts([self.model])
 
     def _add(self, name: str) -> None:
         if entry := self._missing(name):
@@ -108,8 +111,8 @@ class ModelMenu(QWidget):
             self.choice.addItem(theme.icon("download"), text, name)
         else:
             self.choice.addItem(model_title(name), name)
-        tip = words.tooltip(model_purpose(name))
-        self.choice.setItemData(self.choice.count() - 1, tip, Qt.ItemDataRole.ToolTipRole)
+        purpose = model_purpose(name, self._library.facts.get(name))
+        self.choice.setItemData(self.choice.count() - 1, purpose, DETAIL)
 
     def _missing(self, name: str) -> CatalogueEntry | None:
         return None if name in self._library.models else entry_for(name)

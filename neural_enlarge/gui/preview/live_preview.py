@@ -2,208 +2,262 @@
 
 from __future__ import annotations
 
-import time
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Hashable, Sequence
+from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtGui import QColor
 
-from neural_enlarge.batch.planning.task import reason_for
-from neural_enlarge.enlarging.sizing import target_size
-from neural_enlarge.errors import EnlargeError
+from neural_enlarge.cancellation import CancelToken
+from neural_enlarge.enlarging.sizing import layout
+from neural_enlarge.errors import reason_for
 from neural_enlarge.gui.common import words
-from neural_enlarge.gui.common.background import Background, Cancelled
+from neural_enlarge.gui.common.background import Background, ignore
 from neural_enlarge.gui.common.engine_thread import EngineThread
 from neural_enlarge.gui.common.words import tr
-from neural_enlarge.gui.models.menu import model_title
+from neural_enlarge.gui.models.titles import model_title
+from neural_enlarge.gui.preview.canvas import Canvas
 from neural_enlarge.gui.preview.scene import Side
+from neural_enlarge.gui.preview.selection import Opened, Selection
 from neural_enlarge.gui.preview.viewer import Viewer
-from neural_enlarge.gui.preview.viewport import Patch, Viewport
+from neural_enlarge.gui.preview.viewport import Area, Patch, Viewport
+from neural_enlarge.models.library.library import AUTO
 from neural_enlarge.settings import Settings
 
 if TYPE_CHECKING:
-    from PySide6.QtGui import QImage
-
-    from neural_enlarge.pictures.picture import Header, Picture
+    from neural_enlarge.enlarging.choosing.choice import Choice
 
 # What a side can show, beside the name of any model. No name of a model has a NUL.
-ORIGINAL, RESULT = "\0original", "\0result"
-OVERVIEW_EDGE = 1024
+ORIGINAL, PREVIEW, SAVED = "\0original", "\0preview", "\0saved"
 SETTLE_MS = 25
-PATIENCE_SECONDS = 15.0  # how long one side may keep a batch or the comparison from the engine
-
-
-@dataclass(frozen=True)
-class _Loaded:
-    picture: Picture
-    header: Header
-    overview: QImage
+PATIENCE_MS = 15_000  # how long a preview may keep a batch waiting
+CACHED_PATCHES = 8
 
 
 class Preview(QObject):
     finished = Signal()  # a side has all its pixels
     failed = Signal(object)
+    choice_made = Signal(str, float)  # the model and noise level for the picture's own settings
 
     def __init__(self, viewer: Viewer, engine: EngineThread) -> None:
         super().__init__(viewer)
-        self._viewer, self._engine = viewer, engine
-        self._background = Background("preview", self)
-        self._settings = Settings()
-        self._shown = [ORIGINAL, RESULT]
-        self._path: Path | None = None
-        self._loaded: _Loaded | None = None
-        self.is_unreadable = False
-        self._is_engine_wanted = self._has_given_way = False
-        self._request = object()  # replaced whenever work under way is no longer wanted
+        self.selection = Selection(self)
+        self._viewer, self._scene, self._engine = viewer, viewer.scene, engine
+        self._cropper, self._enlarger = Background("original", self), Background("preview", self)
+        self._shown: Sequence[str] = ORIGINAL, PREVIEW
+        self._source: Opened | None = None
+        self._keys: list[Hashable] = []  # of each side's pixels
+        self._judged: Settings | None = None
+        self._cache: dict[Hashable, Patch] = {}
+        self._has_real_pixels = self._is_engine_wanted = self._is_held = False
+        self._rendering = CancelToken()
         self._timer = QTimer(self, singleShot=True, interval=SETTLE_MS)
         self._timer.timeout.connect(self._render)
+        self._patience = QTimer(self, singleShot=True)
+        self._patience.timeout.connect(self._give_way)
+        self.selection.changed.connect(self._update)
         viewer.moved.connect(self.refresh)
 
-    @property
-    def picture(self) -> Picture | None:
-        return self._loaded.picture if self._loaded else None
+    def set_sides(self, shown: Sequence[str]) -> None:
+        self._shown = shown
+        self._update()
 
-    def show(self, path: Path | None) -> None:
-        self._path, self._loaded, self.is_unreadable = path, None, False
-        self._viewer.show_message(tr("Opening…") if path else "")
-        if path:
-            done, failed = partial(self._opened, path), partial(self._not_opened, path)
-            self._background.submit(partial(self._open, path), done, failed)
-
-    def set_settings(self, settings: Settings) -> None:
-        before, self._settings = self._settings, settings
-        if _for_pixels(before) != _for_pixels(settings):
-            self._restart(self._viewer.show_resized if self._viewer.viewport else None)
-        elif (before.subpixel, before.format) != (settings.subpixel, settings.format):
-            self.refresh()
+    def set_real_pixels(self, wanted: bool) -> None:
+        self._has_real_pixels = wanted
+        self.refresh()
 
     def set_engine_wanted(self, is_wanted: bool) -> None:
         """While it is, a slow preview is given up. It is made once the engine is free."""
         self._is_engine_wanted = is_wanted
-        if self._has_given_way and not is_wanted:
+        if self._rendering.cancelled and not is_wanted:
             self.refresh()
+        elif not self._patience.isActive() and not self._timer.isActive():
+            self._give_way()
 
-    def set_side(self, side: int, shown: str) -> None:
-        self._shown[side] = shown
-        self._viewer.scene.sides[side].patch = None
+    def set_held(self, is_held: bool) -> None:
+        """Nothing is enlarged while it is, so that a timing is undisturbed."""
+        self._is_held = is_held
         self.refresh()
 
-    def _open(self, path: Path) -> _Loaded:
-        from neural_enlarge.gui.preview.rendering import first_frame, header_of, reduced
+    def forget(self) -> None:
+        """A model's name may now mean another model."""
+        self._cache.clear()
 
-        if path is not self._path:
-            raise Cancelled
-        header = header_of(path)
-        picture = first_frame(path, header)
-        return _Loaded(picture, header, reduced(picture, OVERVIEW_EDGE))
+    def _update(self) -> None:
+        scene, file = self._scene, self.selection.source
+        is_new, self._source = file.opened is not self._source, file.opened
+        if is_new:
+            self._judged, self._keys, self._cache = None, [], {}
+        if not file.opened:
+            opening = tr("Opening…") if file.path else ""
+            name = file.path.name if file.path else ""
+            self._viewer.show_message(f"{name}\n{file.problem}" if file.problem else opening)
+            return
+        self._judge(file.opened)
+        settings, size = self.selection.settings, file.opened.header.size
+        # With only files in view, the saved one is shown at its own size.
+        saved = {SAVED} <= set(self._shown) <= {SAVED, ORIGINAL} and self.selection.saved
+        canvas = Canvas.of((saved and self.selection.saved_layout(size)) or layout(size, settings))
+        background = ((saved and saved.settings) or settings).background_rgb
+        is_same = not is_new and scene.canvas is not None and scene.canvas.picture == canvas.picture
+        if not is_same:
+            scene.original, scene.sides, self._keys = None, [], []
+        has_changed = self._keep_unchanged_sides()
+        scene.overview, scene.background = file.opened.overview, QColor(*background)
+        scene.can_move_crop = canvas.is_cropped and settings.fit == "crop"
+        (self._viewer.show_new if is_new else self._viewer.show_resized)(canvas)
+        if has_changed:
+            self.refresh()
 
-    def _opened(self, path: Path, loaded: _Loaded) -> None:
-        if path is self._path:
-            self._loaded, self._viewer.scene.overview = loaded, loaded.overview
-            self._restart()
+    def _keep_unchanged_sides(self) -> bool:
+        """Returns whether any has changed. Its pixels stay, dimmed, until the new ones arrive."""
+        before = dict(enumerate(zip(self._keys, self._scene.sides, strict=False)))
+        keys, sides = [self._key(shown) for shown in self._shown], []
+        for index, (key, shown) in enumerate(zip(keys, self._shown, strict=True)):
+            old_key, old = before.get(index, (None, Side()))
+            stale = None if shown == ORIGINAL else old.patch or old.stale
+            sides.append(old if key == old_key else Side("", shown == ORIGINAL, stale=stale))
+        has_changed, self._keys, self._scene.sides = keys != self._keys, keys, sides
+        return has_changed
 
-    def _not_opened(self, path: Path, error: Exception) -> None:
-        if path is self._path:
-            self.is_unreadable = True
-            self._viewer.show_message(f"{path.name}\n{words.sentence(reason_for(error))}")
+    def _settings_for(self, shown: str) -> Settings | None:
+        if shown in (ORIGINAL, SAVED):
+            return None
+        settings = self.selection.settings
+        return settings if shown == PREVIEW else replace(settings, model=shown)
 
-    def _restart(self, show: Callable[[tuple[int, int]], None] | None = None) -> None:
-        self._viewer.scene.original, self._viewer.scene.sides = None, (Side(), Side())
-        if self._loaded:
-            try:
-                size = target_size(self._loaded.header.size, self._settings)
-                (show or self._viewer.show_new)(size)
-            except EnlargeError as error:
-                self._viewer.show_message(words.sentence(str(error)))
+    def _key(self, shown: str) -> Hashable:
+        """What a side's pixels and its time depend on. All of a cropped picture is rendered."""
+        if settings := self._settings_for(shown):
+            pixels = replace(settings.for_pixels(), crop_position=Settings.crop_position)
+            return pixels, settings.format, settings.subpixel
+        return (shown, self.selection.result.opened) if shown == SAVED else shown
+
+    def _judge(self, source: Opened) -> None:
+        settings = self.selection.settings.for_pixels()
+
+        def judged(choice: Choice) -> None:
+            if (source, settings) == (self._source, self._judged):
+                self.choice_made.emit(choice.model, choice.level)
+
+        if settings != self._judged:
+            self._judged = settings
+            self._cropper.submit(partial(source.choice, settings), judged, ignore)
 
     def refresh(self) -> None:
         """Give up the work under way, and soon start afresh."""
-        self._request, self._has_given_way = object(), False
+        self._rendering.cancel()
+        self._rendering = token = CancelToken(self._enlarger.token)
+        if (viewport := self._viewer.viewport) is None:
+            return
         self._timer.start()
-        for side in (0, 1):
-            self._caption(side, tr("enlarging…"))
+        for index, side in enumerate(self._scene.sides):
+            side.is_complete = side.is_original
+            self._caption(index, tr("after the speed test") if self._is_held else tr("enlarging…"))
+            if patch := self._cache.get(self._cache_key(index, viewport)):
+                self._show_patch(token, index, viewport, patch)
 
-    def _settings_for(self, side: int) -> Settings | None:
-        shown = self._shown[side]
-        if shown == ORIGINAL:
-            return None
-        return self._settings if shown == RESULT else replace(self._settings, model=shown)
+    def _cache_key(self, index: int, viewport: Viewport) -> Hashable:
+        return self._keys[index], viewport.visible, viewport.step
 
-    def _caption(self, side: int, detail: str) -> None:
-        settings = self._settings_for(side)
-        caption = f"{model_title(settings.model)} · {detail}" if settings else tr("Original")
-        self._viewer.scene.sides[side].caption = caption
+    def _caption(self, index: int, detail: str, used: str = "") -> None:
+        if settings := self._settings_for(self._shown[index]):
+            title = model_title(settings.model)
+            if settings.model == AUTO and used:
+                title = f"{title}: {model_title(used)}"
+            caption = f"{title} · {detail}"
+        else:
+            caption = tr("Saved file") if self._shown[index] == SAVED else tr("Original")
+        self._scene.sides[index].caption = caption
         self._viewer.update()
 
     def _render(self) -> None:
-        request, loaded, viewport = self._request, self._loaded, self._viewer.viewport
-        if loaded is None or viewport is None:
+        token, source = self._rendering, self._source
+        canvas, viewport = self._scene.canvas, self._viewer.viewport
+        if not (source and canvas and viewport):
             return
-
-        def original() -> Patch:
-            from neural_enlarge.gui.preview.rendering import original_patch
-
-            self._check(request)
-            return original_patch(loaded.picture, viewport.picture, viewport.visible, viewport.step)
-
-        self._background.submit(original, partial(self._show_original, request))
-        for side in (1, 0):
-            if settings := self._settings_for(side):
-                work = partial(self._enlarge, request, side, loaded, settings, viewport)
-                self._engine.hurry(work, failed=partial(self._show_failure, request, side))
-
-    def _check(self, request: object) -> None:
-        if request is not self._request or self._engine.closed:
-            raise Cancelled
+        as_pixels = self._has_real_pixels and viewport.zoom > 1
+        original = partial(_crop, token, source, canvas.picture, viewport, as_pixels)
+        self._cropper.submit(original, partial(self._show_original, token))
+        self._patience.start(PATIENCE_MS)
+        for index, shown in enumerate(self._shown):
+            settings, result = self._settings_for(shown), self.selection.result.opened
+            if (
+                shown == SAVED
+                and result
+                and (made := self.selection.saved_layout(source.header.size))
+            ):
+                saved = partial(_crop, token, result, canvas.place_of(made), viewport)
+                self._cropper.submit(saved, partial(self._show_patch, token, index, viewport))
+            elif settings and not self._is_held and not self._scene.sides[index].is_complete:
+                work = partial(self._enlarge, token, index, source, settings, canvas, viewport)
+                self._enlarger.submit(work, failed=partial(self._show_failure, token, index))
 
     def _enlarge(
-        self, request: object, side: int, loaded: _Loaded, settings: Settings, viewport: Viewport
+        self,
+        token: CancelToken,
+        index: int,
+        source: Opened,
+        settings: Settings,
+        canvas: Canvas,
+        viewport: Viewport,
     ) -> None:
         from neural_enlarge.gui.preview.rendering import enlarged_patches
 
-        self._check(request)
-        self._engine.open(settings)
-        deadline = time.monotonic() + PATIENCE_SECONDS
+        token.check()
+        choice = source.choice(settings)
+        self._engine.open(replace(settings, model=choice.model))
+        job = source.picture, source.header, settings, choice, canvas.picture[:2], viewport
+        for patch in enlarged_patches(self._engine.enlarger, *job, token):
+            self._enlarger.post(self._show_patch, token, index, viewport, patch)
 
-        def check() -> None:
-            self._check(request)
-            if self._is_engine_wanted and time.monotonic() >= deadline:
-                self._engine.post(self._give_way, request, side)
-                raise Cancelled
+    def _give_way(self) -> None:
+        sides = enumerate(zip(self._shown, self._scene.sides, strict=False))
+        slow = [n for n, (shown, side) in sides if shown != SAVED and not side.is_complete]
+        if slow and self._is_engine_wanted and self._viewer.viewport:
+            self._rendering.cancel()
+            for index in slow:
+                self._caption(index, tr("pause or zoom in to preview"))
 
-        job = loaded.picture, loaded.header, settings, viewport
-        for patch in enlarged_patches(self._engine.enlarger, *job, check):
-            self._engine.post(self._show_patch, request, side, patch)
-
-    def _give_way(self, request: object, side: int) -> None:
-        if request is self._request:
-            self._has_given_way = True
-            self._caption(side, tr("pause or zoom in to preview"))
-            self.set_engine_wanted(self._is_engine_wanted)  # it may be free by now
-
-    def _show_original(self, request: object, patch: Patch) -> None:
-        if request is self._request:
-            self._viewer.scene.original = patch
+    def _show_original(self, token: CancelToken, patch: Patch | None) -> None:
+        if token is self._rendering:
+            self._scene.original = patch
             self._viewer.update()
 
-    def _show_patch(self, request: object, side: int, patch: Patch) -> None:
-        if request is self._request:
-            self._viewer.scene.sides[side].patch = patch
-            self._viewer.update()
-            if patch.seconds is not None:
-                self._caption(side, words.duration(patch.seconds))
-                self.finished.emit()
+    def _show_patch(
+        self, token: CancelToken, index: int, viewport: Viewport, patch: Patch | None
+    ) -> None:
+        if token is not self._rendering:
+            return
+        side = self._scene.sides[index]
+        side.patch = patch
+        self._viewer.update()
+        if patch and patch.seconds is not None:
+            self._cache[self._cache_key(index, viewport)] = patch
+            if len(self._cache) > CACHED_PATCHES:
+                del self._cache[next(iter(self._cache))]
+            self._caption(index, words.duration(patch.seconds), patch.model)
+        elif self._shown[index] != SAVED:
+            return  # more strips follow
+        side.is_complete, side.stale = True, None
+        self.finished.emit()
 
-    def _show_failure(self, request: object, side: int, error: Exception) -> None:
-        if request is self._request:
-            self._caption(side, tr("no preview"))
-            self.failed.emit(error)
+    def _show_failure(self, token: CancelToken, index: int, error: Exception) -> None:
+        if token is self._rendering:
+            side = self._scene.sides[index]
+            side.is_complete, side.stale = True, None
+            is_own = self._shown[index] == PREVIEW
+            self._caption(index, tr("no preview") if is_own else reason_for(error))
+            if is_own:
+                self.failed.emit(error)
 
 
-def _for_pixels(settings: Settings) -> Settings:
-    """Without the options that change nothing in the network's pixels."""
-    others = ("format", "quality", "metadata", "output", "suffix", "overwrite", "subpixel")
-    return replace(settings, **{name: getattr(Settings, name) for name in others})
+def _crop(
+    token: CancelToken, file: Opened, place: Area, viewport: Viewport, as_pixels: bool = False
+) -> Patch | None:
+    from neural_enlarge.gui.preview.rendering import file_patch
+
+    token.check()
+    return file_patch(file.picture, place, viewport, as_pixels)

@@ -4,7 +4,7 @@ import io
 import math
 import stat
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
@@ -14,13 +14,16 @@ from PIL import Image, ImageCms
 from PySide6.QtGui import QImage
 
 from neural_enlarge.batch.planning.limits import MAX_PIXELS, check_memory
+from neural_enlarge.cancellation import CancelToken
+from neural_enlarge.enlarging.choosing.choice import Choice
 from neural_enlarge.enlarging.enlarger import Enlarger
 from neural_enlarge.errors import PictureError
-from neural_enlarge.gui.preview.viewport import Box, Patch, Viewport
+from neural_enlarge.gui.preview.viewport import Area, Patch, Viewport
+from neural_enlarge.pictures.background import flattened, under_profile
 from neural_enlarge.pictures.colour.conversion import to_8_bits
 from neural_enlarge.pictures.formats import choose_format
 from neural_enlarge.pictures.header import read_header
-from neural_enlarge.pictures.picture import Header, Picture, Size, size_of
+from neural_enlarge.pictures.picture import Header, Picture, Size, has_alpha, size_of
 from neural_enlarge.pictures.pillow_images import to_pillow
 from neural_enlarge.pictures.reading import read_picture
 from neural_enlarge.settings import Settings
@@ -56,22 +59,36 @@ def reduced(picture: Picture, long_edge: int) -> QImage:
     size = size_of(picture.frames[0])
     shrink = min(1, long_edge / max(size))
     width, height = (max(1, round(side * shrink)) for side in size)
-    return original_patch(picture, (width, height), (0, 0, width, height), 1).image
+    return stretched(picture, (0, 0, *size), (width, height))
 
 
-def original_patch(picture: Picture, size: Size, box: Box, step: int) -> Patch:
-    """`box` of the picture stretched to `size` by plain bicubic, at one pixel for each `step`."""
+def stretched(picture: Picture, area: Area, size: Size) -> QImage:
+    """An area of the first frame, brought to `size` by plain bicubic."""
     frame = picture.frames[0]
-    across, down = frame.shape[1] / size[0], frame.shape[0] / size[1]
     # Far more pixels than the screen shows would only be slow.
-    skip = max(1, min(int(across * step / 3), *frame.shape[:2]))
-    frame, across, down = frame[::skip, ::skip], across / skip, down / skip
-    left, top, right, bottom = box[0] * across, box[1] * down, box[2] * across, box[3] * down
+    skip = max(1, min(int((area[2] - area[0]) / size[0] / 3), *frame.shape[:2]))
+    frame, (left, top, right, bottom) = frame[::skip, ::skip], (edge / skip for edge in area)
     x, y = max(0, int(left) - BICUBIC_REACH), max(0, int(top) - BICUBIC_REACH)
     crop = _eight_bit(frame[y : int(bottom) + BICUBIC_REACH, x : int(right) + BICUBIC_REACH])
     within = left - x, top - y, min(right - x, crop.width), min(bottom - y, crop.height)
-    image = crop.resize(_shown_size(box, step), Image.Resampling.BICUBIC, within)
-    return Patch(_for_screen(image, picture), box)
+    return _for_screen(crop.resize(size, Image.Resampling.BICUBIC, within), picture)
+
+
+def file_patch(picture: Picture, place: Area, viewport: Viewport, as_pixels: bool) -> Patch | None:
+    """What is in view of a picture that covers `place`: stretched, or as its own pixels."""
+    (x, y, far_x, far_y), (left, top, right, bottom) = place, viewport.visible
+    box = max(left, x), max(top, y), min(right, far_x), min(bottom, far_y)
+    if box[2] <= box[0] or box[3] <= box[1]:
+        return None
+    width, height = size_of(picture.frames[0])
+    across, down = width / (far_x - x), height / (far_y - y)
+    area = (box[0] - x) * across, (box[1] - y) * down, (box[2] - x) * across, (box[3] - y) * down
+    if not as_pixels or across > viewport.zoom:
+        return Patch(stretched(picture, area, _shown_size(box, viewport.step)), box)
+    left, top = int(area[0]), int(area[1])
+    right, bottom = min(math.ceil(area[2]), width), min(math.ceil(area[3]), height)
+    image = stretched(picture, (left, top, right, bottom), (right - left, bottom - top))
+    return Patch(image, (x + left / across, y + top / down, x + right / across, y + bottom / down))
 
 
 def enlarged_patches(
@@ -79,30 +96,37 @@ def enlarged_patches(
     picture: Picture,
     header: Header,
     settings: Settings,
+    choice: Choice,
+    corner: tuple[int, int],
     viewport: Viewport,
-    check: Callable[[], None],
+    cancel: CancelToken,
 ) -> Iterator[Patch]:
-    """Ever more of the view, in the very pixels that a batch saves. The last patch has its time."""
-    (left, top, right, bottom), step = viewport.visible, viewport.step
+    """Ever more of the view, in the very pixels that a batch saves. The last patch has its time.
+
+    `corner` is where the enlarged picture begins, after any padding.
+    """
+    (left, top, right, bottom), step, (x, y) = viewport.visible, viewport.step, corner
     scale = viewport.picture[0] / picture.frames[0].shape[1]
     rows = math.ceil(min(STRIP_SOURCE_ROWS * scale, STRIP_PIXELS / (right - left)) / step) * step
     slice_rows = math.ceil(SLICE_PIXELS / (right - left) / step) * step
-    slices, seconds, keeps_alpha = [], 0.0, choose_format(header, settings).alpha
+    is_flattened = not choose_format(header, settings).alpha
+    slices, seconds = [], 0.0
     for start in range(top, bottom, rows):
-        check()
         end, began = min(start + rows, bottom), time.perf_counter()
-        strip = (left, start, right, end)
-        pixels = enlarger.region(picture, settings, strip, on_tile=lambda _: check())
+        strip = (left - x, start - y, right - x, end - y)
+        pixels = enlarger.region(picture, settings, strip, cancel=cancel, choice=choice)
         seconds += time.perf_counter() - began
-        for y in range(0, len(pixels), slice_rows):
-            part = _eight_bit(pixels[y : y + slice_rows])
-            part = part if keeps_alpha else _opaque(part, settings)
-            slices.append(np.atleast_3d(np.asarray(part.reduce(step))))
+        for row in range(0, len(pixels), slice_rows):
+            part = to_8_bits(pixels[row : row + slice_rows])
+            part = _opaque(part, picture, settings) if is_flattened else part
+            slices.append(np.atleast_3d(np.asarray(_eight_bit(part).reduce(step))))
         image = _for_screen(_eight_bit(np.concatenate(slices)), picture)
-        yield Patch(image, (left, top, right, end), seconds if end == bottom else None)
+        yield Patch(
+            image, (left, top, right, end), seconds if end == bottom else None, choice.model
+        )
 
 
-def _shown_size(box: Box, step: int) -> Size:
+def _shown_size(box: Area, step: int) -> Size:
     return math.ceil((box[2] - box[0]) / step), math.ceil((box[3] - box[1]) / step)
 
 
@@ -110,12 +134,11 @@ def _eight_bit(pixels: np.ndarray) -> Image.Image:
     return to_pillow(Picture((np.ascontiguousarray(to_8_bits(pixels)),)))
 
 
-def _opaque(image: Image.Image, settings: Settings) -> Image.Image:
+def _opaque(pixels: np.ndarray, picture: Picture, settings: Settings) -> np.ndarray:
     """As a format without alpha gets it."""
-    colour = image.convert(image.mode.removesuffix("A"))
-    if image.mode == colour.mode or settings.alpha == "data":
-        return colour
-    return Image.composite(colour, Image.new(colour.mode, image.size, "white"), image.split()[-1])
+    if has_alpha(pixels) and settings.alpha == "data":
+        return pixels[..., :-1]
+    return flattened(pixels, under_profile(settings.background_rgb, picture.metadata.icc))
 
 
 def _for_screen(image: Image.Image, picture: Picture) -> QImage:

@@ -10,6 +10,7 @@ MAX_ZOOM = 32.0
 MAX_FIT = 4.0  # an icon is not blown up to fill the window
 
 Box = tuple[int, int, int, int]  # left, top, right and bottom, in pixels of the result
+Area = tuple[float, float, float, float]  # the same, not on whole pixels
 
 
 @dataclass(frozen=True)
@@ -17,8 +18,9 @@ class Patch:
     """An image of one part of the result."""
 
     image: QImage
-    box: Box
+    box: Area
     seconds: float | None = None  # what a model took for it, once it is complete
+    model: str = ""  # the one that made it
 
 
 @dataclass(frozen=True)
@@ -68,7 +70,11 @@ class Viewport:
     def whole(self) -> Box:
         return (0, 0, *self.picture)
 
-    def on_screen(self, box: Box) -> QRectF:
+    @property
+    def shows_all(self) -> bool:
+        return self.visible == self.whole
+
+    def on_screen(self, box: Area) -> QRectF:
         (x, y), zoom = self.origin, self.zoom
         left, top, right, bottom = (side * zoom for side in box)
         return QRectF(x + left, y + top, right - left, bottom - top)

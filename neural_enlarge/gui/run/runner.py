@@ -72,7 +72,6 @@ class QueueRunner(QObject):
         self._timer.timeout.connect(self._take_events)
         queue.edited.connect(self._follow_queue)
         queue.removed.connect(self._withdraw)
-        engine.hurried.connect(lambda: self._batch and self._batch.wake())
 
     def start(self, settings: Settings) -> None:
         run = self.run = Run(settings, time_accepted=settings.model in BUNDLED)
@@ -182,7 +181,6 @@ class QueueRunner(QObject):
             in_the_way=run.in_the_way,
             again=bool(redo),
             on_event=lambda event: self._on_event(event, run, batch),
-            between_tiles=lambda: self._engine.serve_urgent(until=lambda: batch.stopped),
         )
         self._batch = batch
         self._obey()

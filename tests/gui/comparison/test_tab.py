@@ -1,47 +1,66 @@
 import csv
 import json
 
-from neural_enlarge.comparison import cases, run
+from neural_enlarge.comparison import cases
+from neural_enlarge.comparison.report import ImageRow, Timing
+from neural_enlarge.gui.comparison import layers
+from neural_enlarge.gui.comparison.race import verdict
 from tests.gui.user import picture
 
 
 def open_tab(user, tmp_path):
+    user.window.panel.model.choose("fast")
     user.drop(picture(tmp_path / "a.png"), rows=1)
     user.preview()
     user.command("comparison")
     return user.window.comparison
 
 
-def test_it_fills_in_ends_in_a_verdict_and_exports(user, tmp_path, monkeypatch):
-    monkeypatch.setattr(run, "layer_cases", lambda quick: cases.layer_cases(quick)[:1])
+def test_it_opens_on_a_race_then_fills_in_the_cases_and_exports(user, tmp_path, monkeypatch):
+    monkeypatch.setattr(layers, "layer_cases", lambda quick: cases.layer_cases(quick)[:1])
     tab = open_tab(user, tmp_path)
-    user.click("Run comparison")
-    assert not user.window.commands["start"].isEnabled()
+    assert tab.race.is_running and not user.window.commands["start"].isEnabled()
     user.wait(lambda: not tab.is_running)
+    assert "to set itself up" in tab.race.answer.text()
+    assert tab.race.answer.text().endswith("for the very same picture.")
+    assert tab.race.subject.text().startswith("a.png, 40 × 30 pixels at 2× with Fast")
 
-    rows = [tab.table.topLevelItem(n) for n in range(tab.table.topLevelItemCount())]
-    assert [row.text(0) for row in rows] == ["Picture 40×30 at 2x", "1×8×8×16 at 2x"]
-    assert all(rows[1].text(column) for column in range(tab.table.columnCount()))
-    assert [here is not None for _, here, _ in tab.chart.bars] == 2 * [True] + 7 * [False]
-    assert "with identical pixels" in tab.verdict.text()
-    assert tab.report.device_name in tab.status.text()
+    table = tab.layers.table
+    assert table.topLevelItemCount() == 16 and table.topLevelItem(8).text(2) == "24.78×"
+    user.click("Measure the cases")
+    user.wait(lambda: not tab.is_running)
+    assert table.topLevelItemCount() == 16 and table.topLevelItem(0).text(0) == "1×8×8×16 at 2x"
+    assert all(table.topLevelItem(0).text(column) for column in range(table.columnCount()))
+    assert [here is not None for _, here, _ in tab.layers.chart.bars] == [True] + 15 * [False]
 
     for button, name in (("Export CSV…", "times.csv"), ("Export JSON…", "times.json")):
         user.click(button)
         user.choose_path(tmp_path / name)
-    assert json.loads((tmp_path / "times.json").read_text())["verdict"] == tab.verdict.text()
+    assert json.loads((tmp_path / "times.json").read_text())["image"]["size"] == [40, 30]
     assert len(list(csv.DictReader((tmp_path / "times.csv").read_text().splitlines()))) == 5
 
 
-def test_it_can_be_cancelled_and_never_runs_beside_a_batch(user, tmp_path):
+def test_the_sentence_counts_the_set_up():
+    about = {"size": (9, 9), "scale": 2, "model": "fast", "device": "cpu", "device_name": "cpu"}
+    timings = {"deconv": Timing(0.1, 0.1, 0, 4), "phase_shift": Timing(0.3, 0.11, 0, 4)}
+    assert verdict(ImageRow(identical=True, **about, **timings)) == (
+        "The deconvolution took 100 ms and the phase shift 300 ms, including 190 ms to set itself "
+        "up: that is 3.0 times as long the first time and 1.1 times as long after that, for the "
+        "very same picture."
+    )
+
+
+def test_leaving_or_cancelling_ends_the_race_and_it_never_runs_beside_a_batch(user, tmp_path):
     tab = open_tab(user, tmp_path)
-    user.click("Run comparison")
     user.click("Cancel")
-    user.wait(lambda: not tab.is_running)
-    assert tab.status.text().startswith("Cancelled")
+    assert not tab.is_running and tab.race.status.text() == "Cancelled."
+    user.click("Race again")
+    user.window.tabs.setCurrentIndex(0)
+    assert not tab.is_running
 
     user.hold_at(1)
-    assert not tab.start.isEnabled()
+    user.command("comparison")
+    assert not tab.is_running and not tab.race.start.isEnabled()
     user.release()
     user.finish()
-    assert tab.start.isEnabled()
+    user.wait(lambda: tab.race.row)

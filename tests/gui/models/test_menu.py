@@ -6,9 +6,11 @@ import pytest
 
 from neural_enlarge.gui.models.browser import ModelBrowser
 from neural_enlarge.gui.models.menu import BROWSE
+from neural_enlarge.gui.models.sample_delegate import DETAIL
 from neural_enlarge.locations import resource
 from neural_enlarge.models.library import catalogue
-from neural_enlarge.models.library.library import list_models
+from neural_enlarge.models.library.library import BUNDLED, list_models
+from neural_enlarge.settings import Settings
 from tests.models.local_server import MODEL, serving
 from tests.models.pth_files import save
 from tests.models.random_weights import compact
@@ -44,7 +46,7 @@ def test_a_failed_download_is_told_and_changes_nothing(launch, offer):
         user = launch()
         user.pick(user.window.panel.model.choice, entry.name)
         user.told("status 404")
-    assert user.window.panel.model.choice.currentText() == "Standard"
+    assert user.window.panel.model.choice.currentData() == Settings.model
 
 
 def test_a_download_shows_progress_and_can_be_cancelled(launch, offer):
@@ -56,7 +58,7 @@ def test_a_download_shows_progress_and_can_be_cancelled(launch, offer):
         user.click("Cancel")
         assert user.window.library.downloading is None
     user.quit()
-    assert [model.name for model in list_models()] == ["standard", "fast"]
+    assert [model.name for model in list_models()] == list(BUNDLED)
 
 
 def test_a_dropped_model_is_used_until_it_is_removed_in_the_browser(user, tmp_path):
@@ -64,15 +66,20 @@ def test_a_dropped_model_is_used_until_it_is_removed_in_the_browser(user, tmp_pa
     user.drop(tmp_path / "mine.pth")
     user.wait(lambda: user.settings.model == "mine")
 
-    user.pick(user.window.panel.model.choice, BROWSE)
+    menu = user.window.panel.model.choice
+    user.wait(lambda: menu.currentData(DETAIL) == "Compact, 2×. Very quick")
+
+    user.pick(menu, BROWSE)
     browser = user.dialog(ModelBrowser)
-    assert browser.table.topLevelItemCount() == 3 + len(catalogue.catalogue())
-    browser.table.setCurrentItem(browser.table.topLevelItem(2))
+    assert browser.table.topLevelItemCount() == len(BUNDLED) + 1 + len(catalogue.catalogue())
+    mine = browser.table.topLevelItem(len(BUNDLED))
+    assert [mine.text(n) for n in range(4)] == ["mine", "Compact, 2×", "Very quick", "Added by you"]
+    browser.table.setCurrentItem(mine)
     user.click("Remove", browser)
-    user.wait(lambda: user.settings.model == "standard")
+    user.wait(lambda: user.settings.model == Settings.model)
     assert (tmp_path / "mine.pth").exists()
 
-    browser.table.setCurrentItem(browser.table.topLevelItem(1))
+    browser.table.setCurrentItem(browser.table.topLevelItem(list(BUNDLED).index("fast")))
     user.click("Use this model", browser)
     assert user.settings.model == "fast"
 

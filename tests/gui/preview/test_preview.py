@@ -9,21 +9,14 @@ from PySide6.QtGui import QColorSpace
 
 from neural_enlarge import enlarge
 from neural_enlarge.enlarging.sizing import target_size
-from neural_enlarge.gui.preview import live_preview as preview
-from neural_enlarge.gui.preview import rendering
+from neural_enlarge.gui.preview import live_preview, rendering
 from neural_enlarge.gui.preview.viewport import Viewport
 from neural_enlarge.pictures.picture import Picture
 from neural_enlarge.settings import Settings
+from tests.gui.preview.looking import complete, drag, on_screen
 from tests.gui.user import files_in, folder_of, picture, pixels_of
 
 SIDES = st.integers(1, 5) | st.integers(1, 2000)
-
-
-def on_screen(user):
-    """The viewer's pixels, cut to where the picture is."""
-    viewport = user.viewer.viewport
-    area = viewport.on_screen(viewport.visible).toRect()
-    return pixels_of(user.viewer.grab().toImage().copy(area))
 
 
 @pytest.mark.parametrize("scale", [2, 2.5])
@@ -51,6 +44,7 @@ def test_two_models_are_compared_on_one_crop_each_with_its_time(user, tmp_path):
     user.drop(source, rows=1)
     user.pick(user.window.pane.sides[0], "fast")
     user.command("beside")
+    user.window.panel.model.choose("standard")
     for side, model in enumerate(("fast", "standard")):
         patch = user.preview(side)
         assert np.array_equal(pixels_of(patch.image), enlarge(pixels_of(source), model=model))
@@ -81,16 +75,11 @@ def test_the_mouse_and_the_keys_move_the_slider_and_the_picture(user, tmp_path):
     viewer, qtbot = user.viewer, user.qtbot
     viewer.zoom_to(32)
 
-    def drag(start, by):
-        qtbot.mousePress(viewer, Qt.MouseButton.LeftButton, pos=start)
-        qtbot.mouseMove(viewer, start + by)
-        qtbot.mouseRelease(viewer, Qt.MouseButton.LeftButton, pos=start + by)
-
     x, y = viewer.viewport.origin
-    drag(viewer.rect().center(), QPoint(viewer.width() // 4, 0))
+    drag(user, viewer.rect().center(), QPoint(viewer.width() // 4, 0))
     qtbot.keyClick(viewer, Qt.Key.Key_Left, Qt.KeyboardModifier.ShiftModifier)
     assert viewer.scene.split == pytest.approx(0.7, abs=0.01) and viewer.viewport.origin == (x, y)
-    drag(QPoint(50, 100), QPoint(30, 10))
+    drag(user, QPoint(50, 100), QPoint(30, 10))
     qtbot.keyClick(viewer, Qt.Key.Key_Down)
     assert viewer.viewport.origin == (x + 30, y + 10 - 64)
     user.command("fit")
@@ -139,8 +128,9 @@ def test_any_view_of_any_shape_can_be_rendered(size, scale, zoom, centre):
     flat = Picture((np.full((size[1], size[0], 3), 90, np.uint8),))
     target = target_size(size, Settings(scale))
     view = Viewport(target, (300, 200), centre=(centre, centre)).zoomed(zoom)
-    patch = rendering.original_patch(flat, target, view.visible, view.step)
-    assert set(pixels_of(patch.image).ravel()) == {90}
+    for as_pixels in (False, True):
+        patch = rendering.file_patch(flat, view.whole, view, as_pixels)
+        assert set(pixels_of(patch.image).ravel()) == {90}
     assert set(pixels_of(rendering.reduced(flat, 16)).ravel()) == {90}
 
 
@@ -166,11 +156,13 @@ def test_a_format_without_alpha_is_previewed_as_it_is_saved(user, tmp_path, chan
 
 
 def test_a_slow_preview_gives_way_to_a_batch_until_it_pauses(user, tmp_path, monkeypatch):
-    monkeypatch.setattr(preview, "PATIENCE_SECONDS", 0)
+    monkeypatch.setattr(live_preview, "PATIENCE_MS", 0)
     user.drop(folder_of(tmp_path / "in", 1), rows=1)
     user.controller.watch(tmp_path / "in")
     user.wait(lambda: user.queue.counts["done"])
     user.click("3×")
+    user.wait(lambda: user.window.pane.sides[1].currentText() == "Saved file")
+    user.pick(user.window.pane.sides[1], live_preview.PREVIEW)
     user.wait(lambda: "pause or zoom in" in user.viewer.scene.sides[1].caption)
     user.click("Pause")
     assert user.preview().box == (0, 0, 120, 90)
@@ -182,3 +174,43 @@ def test_a_picture_too_large_for_the_memory_is_not_decoded(user, tmp_path, monke
     monkeypatch.setattr(psutil, "virtual_memory", lambda: little)
     user.drop(tmp_path / "vast.png", rows=1)
     user.wait(lambda: "of memory" in user.viewer.scene.message)
+
+
+def test_old_pixels_are_dimmed_until_the_new_ones_arrive(user, tmp_path):
+    Image.new("RGB", (200, 150), "black").save(tmp_path / "a.png")
+    user.window.panel.model.choose("standard")
+    user.drop(tmp_path / "a.png", rows=1)
+    complete(user)
+    left, right = np.s_[-40, 20], np.s_[-40, 400]
+    assert on_screen(user)[right].max() == 0
+
+    user.window.panel.model.choose("fast")
+    assert user.viewer.scene.sides[1].caption == "Fast · enlarging…"
+    assert on_screen(user)[right].min() > 0 and on_screen(user)[left].max() == 0
+    complete(user)
+    assert on_screen(user)[right].max() == 0
+
+
+def test_only_settings_that_change_the_pixels_make_a_new_preview(user, tmp_path):
+    user.window.panel.load(Settings(model="fast"))
+    user.drop(picture(tmp_path / "a.png"), rows=1)
+    first = complete(user)
+    user.window.panel.load(Settings(model="fast", suffix="_big", quality=50, metadata="none"))
+    assert complete(user) is first
+    user.window.panel.load(Settings(model="fast", seamless=True))
+    assert complete(user).image != first.image
+    user.window.panel.load(Settings(model="fast"))
+    assert complete(user) is first
+
+
+def test_above_full_size_the_original_can_show_its_real_pixels(user, tmp_path):
+    user.window.panel.load(Settings(2.5, model="fast"))
+    user.drop(source := picture(tmp_path / "a.png"), rows=1)
+    complete(user)
+    user.viewer.zoom_to(1)
+    assert not user.window.pane.real_pixels.isVisible()
+    user.viewer.zoom_to(2)
+    user.qtbot.keyClick(user.window.pane.real_pixels, Qt.Key.Key_Space)
+    user.wait(lambda: user.viewer.scene.original.image.width() == 40)
+    user.viewer.hold_original(True)
+    assert np.array_equal(on_screen(user), pixels_of(source).repeat(5, 0).repeat(5, 1))
