@@ -58,7 +58,7 @@ _BY_EXTENSION = {
 }
 PICTURE_EXTENSIONS = frozenset(
     [extension for format in FORMATS.values() for extension in format.extensions]
-    + [".heic", ".heif", ".hif", ".dds", ".mpo"]
+    + [".heic", ".heif", ".hif", ".mpo"]
 )
 _HEIC_BRANDS = {b"heic", b"heix", b"heim", b"heis", b"hevc", b"hevx", b"mif1", b"msf1"}
 

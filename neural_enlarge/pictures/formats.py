@@ -67,6 +67,8 @@ FORMATS = {format.name: format for format in (
     OutputFormat("avif", "AVIF", (".avif", ".avifs"), 32_768, 16_384**2, quality=90, deep=True,
                  animation=True, blocks=_WEB_BLOCKS, working_bytes=40),
     OutputFormat("tga", "TGA", (".tga",), 65_535),
+    # The largest that Direct3D takes.
+    OutputFormat("dds", "DDS", (".dds",), 16_384, working_bytes=3),
     OutputFormat("bmp", "BMP", (".bmp", ".dib"), max_pixels=2**30 - 2**20, blocks=("density",)),
     OutputFormat("gif", "GIF", (".gif",), 65_535, grey=False, animation=True,
                  blocks=("xmp", "text"), working_bytes=16),
@@ -90,6 +92,8 @@ def choose_format(header: Header, settings: Settings) -> OutputFormat:
         keeps_lossless = settings.format == "same" or (name != "avif" and settings.quality is None)
         if not (header.lossless and keeps_lossless):
             format = as_lossy(format)
+    if name == header.format == "dds":
+        format = replace(format, pages=True, deep=header.bits == 16)
     if header.channels in (2, 4) and not format.alpha:  # the flattened copy
         format = replace(format, working_bytes=format.working_bytes + 3)
     if name == header.format and header.extension.lower() in format.extensions:
@@ -150,6 +154,9 @@ def estimate_bytes(
     pixels = sum(width * height for width, height in sizes[: frames_kept(header, format)])
     if format.name in ("bmp", "tga"):
         per_pixel = float(header.channels)
+    elif format.name == "dds":
+        source_pixels = sum(width * height for width, height in header.sizes)
+        per_pixel = header.file_bytes / source_pixels if header.texture else 4 / 3
     elif format.lossless:
         per_pixel = header.channels * (0.4 if header.bits == 8 or not format.deep else 1.6)
     else:

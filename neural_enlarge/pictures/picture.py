@@ -65,6 +65,7 @@ class Picture:
     durations: tuple[float, ...] = ()  # milliseconds for each frame; empty unless animated
     plays: int = 0  # how often an animation plays; 0 is for ever
     header: "Header | None" = None  # of the file that it was read from
+    sample_range: tuple[float, float] = (0, 1)  # what a float texture's black and white are
     # A JPEG's compressed pixels, and the frame they decode to. If that very frame is written as
     # JPEG again, they are reused, and it loses nothing.
     compressed: tuple[weakref.ref[np.ndarray], bytes] | None = field(default=None, repr=False)
@@ -94,6 +95,7 @@ class Header:
     extension: str = ""  # of the file's name, which may be wrong
     file_bytes: int = 0
     normal_map: bool = False  # the file says so
+    texture: bytes = b""  # a DDS file's own header, which its result follows
 
     @property
     def size(self) -> Size:

@@ -229,11 +229,3 @@ def test_unused_alpha_does_not_hide_the_picture(tmp_path, format):
         data = path.read_bytes()
         path.write_bytes(data[:17] + struct.pack("B", 0) + data[18:])
     assert difference(pixels_of(path), smooth()) == 0
-
-
-def test_compressed_dds_is_damaged_and_becomes_png(tmp_path):
-    source = saved(tmp_path / "a.dds", smooth(4), pixel_format="DXT5")
-    assert read_picture(source).damage > 0
-    result, _ = converted(source)
-    assert result.suffix == ".png"
-    assert difference(pixels_of(result)[::2, ::2], smooth(4)) < 4

@@ -164,10 +164,11 @@ def test_iptc_that_has_no_place_in_xmp_is_told(tmp_path):
 
 
 def test_a_format_or_extension_that_was_not_asked_for_is_told(tmp_path):
-    texture, misnamed = saved(tmp_path / "a.dds"), saved(tmp_path / "a.png", format="JPEG")
-    assert converted(texture)[1] == ("saved as PNG: DDS can be read, but not written",)
+    photo, misnamed = tmp_path / "a.heic", saved(tmp_path / "a.png", format="JPEG")
+    pillow_heif.from_pillow(image_of(smooth())).save(photo)
+    assert converted(photo)[1] == ("saved as JPEG: HEIC can be read, but not written",)
     assert converted(misnamed)[1] == ("named .jpg, not .png: the file is really JPEG",)
-    assert converted(texture, format="png")[1] == converted(saved(tmp_path / "a.JPEG"))[1] == ()
+    assert converted(photo, format="png")[1] == converted(saved(tmp_path / "a.JPEG"))[1] == ()
 
 
 def test_a_tiff_may_overstate_its_only_strip(tmp_path):

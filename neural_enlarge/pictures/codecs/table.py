@@ -7,7 +7,11 @@ from contextlib import contextmanager
 from PIL import Image
 
 from neural_enlarge.errors import PictureError
-from neural_enlarge.pictures.codecs import bitmaps, gif
+from neural_enlarge.pictures.codecs import bitmaps
+from neural_enlarge.pictures.codecs.dds import reader as dds_reader
+from neural_enlarge.pictures.codecs.dds import writer as dds_writer
+from neural_enlarge.pictures.codecs.gif import reader as gif_reader
+from neural_enlarge.pictures.codecs.gif import writer as gif_writer
 from neural_enlarge.pictures.codecs.heif import avif, heic
 from neural_enlarge.pictures.codecs.jpeg import reader as jpeg_reader
 from neural_enlarge.pictures.codecs.jpeg import writer as jpeg_writer
@@ -27,10 +31,10 @@ READERS = {
     "tiff": tiff_reader,
     "avif": avif,
     "heic": heic,
-    "gif": gif,
+    "gif": gif_reader,
     "bmp": bitmaps,
     "tga": bitmaps,
-    "dds": bitmaps,
+    "dds": dds_reader,
 }
 WRITERS = {
     "png": png_writer.write,
@@ -38,9 +42,10 @@ WRITERS = {
     "webp": webp_writer.write,
     "tiff": tiff_writer.write,
     "avif": avif.write,
-    "gif": gif.write,
+    "gif": gif_writer.write,
     "bmp": bitmaps.write_bmp,
     "tga": bitmaps.write_tga,
+    "dds": dds_writer.write,
 }
 
 _CUT_OFF = ("truncated", "not enough", "unexpected end")

@@ -1,0 +1,1 @@
+"""DDS textures: block compression, mipmaps, cube maps and arrays."""
