@@ -94,3 +94,12 @@ def test_a_preview_in_a_maker_note_is_blanked(tmp_path):
     tags[34665] = {37500: b"Maker\0" + THUMBNAIL + b"lens"}
     data = copied(saved(tmp_path / "a.jpg", exif=tags))
     assert b"Maker\0" + bytes(len(THUMBNAIL)) + b"lens" in data
+
+
+def test_a_tga_loses_its_thumbnail(tmp_path):
+    data = saved(tmp_path / "a.tga").read_bytes()[:-26]
+    extension = struct.pack("<H41s443xI5x", 495, b"Ann", len(data) + 495)
+    footer = struct.pack("<I4x", len(data)) + b"TRUEVISION-XFILE.\0"
+    (tmp_path / "a.tga").write_bytes(data + extension + b"\3\1" + SECRET + footer)
+    assert read_picture(tmp_path / "a.tga").metadata.text == (("Author", "Ann"),)
+    assert SECRET not in copied(tmp_path / "a.tga")

@@ -11,13 +11,23 @@ from PIL import ImageFile
 from neural_enlarge.pictures import compression_damage
 from neural_enlarge.pictures.codecs import pillow_codecs
 from neural_enlarge.pictures.colour import conversion as colour
-from neural_enlarge.pictures.metadata import upright
+from neural_enlarge.pictures.metadata import captions, upright
+from neural_enlarge.pictures.notes import Note
 from neural_enlarge.pictures.output import Output
-from neural_enlarge.pictures.picture import INCH, Density, Header, Picture, has_alpha, size_of
+from neural_enlarge.pictures.picture import (
+    INCH,
+    Density,
+    Header,
+    Metadata,
+    Picture,
+    has_alpha,
+    size_of,
+)
 
 TGA_SIGNATURE = b"TRUEVISION-XFILE.\0"
 
-_BLUE_FIRST = {1: [0], 2: [0, 1], 3: [2, 1, 0], 4: [2, 1, 0, 3]}
+_TGA_EXTENSION = struct.Struct("<2x41s324s119xI")
+_BLUE_FIRST = {1: "L", 2: "LA", 3: "BGR", 4: "BGRA"}
 _DDS_CUBE_OR_VOLUME = 0x200 | 0x200000
 
 
@@ -35,13 +45,17 @@ def read(file: BinaryIO) -> Picture:
     image = _opened(file)
     damage = compression_damage.LOSSY if _is_lossy(image) else 0.0
     pixels, metadata = pillow_codecs.to_array(image), pillow_codecs.metadata_of(image.info)
-    notes = []
+    notes: list[str] = []
     if has_alpha(pixels) and image.format != "DDS":
         pixels = _with_true_alpha(pixels, start if image.format == "TGA" else None)
     if image.format == "BMP" and start[14] == 124 and start[70:74] == b"DEBM":
         offset, size = struct.unpack_from("<II", start, 126)
         file.seek(14 + offset)
         metadata = replace(metadata, icc=file.read(min(size, 1 << 24)))
+    elif image.format == "BMP" and start[14] == 124 and start[70:74] == b"KNIL":
+        notes.append(Note("its colour profile is in another file, so it was left out"))
+    if image.format == "TGA":
+        metadata = _with_tga_extension(metadata, file.getvalue())
     if image.format == "DDS":
         is_array = start[84:88] == b"DX10" and int.from_bytes(start[140:144], "little") > 1
         if is_array or int.from_bytes(start[112:116], "little") & _DDS_CUBE_OR_VOLUME:
@@ -69,8 +83,7 @@ def write_bmp(output: Output, file: BinaryIO) -> None:
     file.write(extra + palette)
     for strip in output.strips(frame[::-1]):
         pixels = colour.as_rgb(strip) if channels == 4 else strip
-        rows = pixels.take(_BLUE_FIRST[channels], axis=2).reshape(len(strip), -1)
-        file.write(np.pad(rows, ((0, 0), (0, padding))).data)
+        file.write(_packed(pixels, width * channels + padding))
 
 
 def write_tga(output: Output, file: BinaryIO) -> None:
@@ -80,8 +93,27 @@ def write_tga(output: Output, file: BinaryIO) -> None:
     kind, alpha_bits = 3 if channels < 3 else 2, 8 * has_alpha(frame)
     file.write(struct.pack("<xxB9xHHBB", kind, *size_of(frame), 8 * channels, alpha_bits))
     for strip in output.strips(frame[::-1]):
-        file.write(strip.take(_BLUE_FIRST[channels], axis=2).data)
+        file.write(_packed(strip))
     file.write(bytes(8) + TGA_SIGNATURE)
+
+
+def _packed(strip: np.ndarray, row_bytes: int = 0) -> bytes:
+    """Pillow's own writers would need a copy of the whole picture."""
+    return pillow_codecs.to_image(strip).tobytes("raw", _BLUE_FIRST[strip.shape[2]], row_bytes)
+
+
+def _with_tga_extension(metadata: Metadata, data: bytes) -> Metadata:
+    """The footer may point to an author, a comment and a thumbnail."""
+    at = int.from_bytes(data[-26:-22], "little") if data.endswith(TGA_SIGNATURE) else 0
+    if not 0 < at <= len(data) - _TGA_EXTENSION.size:
+        return metadata
+    author, comment, thumbnail = _TGA_EXTENSION.unpack_from(data, at)
+    text = tuple(
+        (key, captions.decoded(words))
+        for key, field in (("Author", author), ("Comment", comment))
+        if (words := b" ".join(field.replace(b"\0", b" ").split()))
+    )
+    return replace(metadata, text=text, has_preview=thumbnail > 0)
 
 
 def _with_true_alpha(pixels: np.ndarray, tga_header: bytes | None) -> np.ndarray:

@@ -25,7 +25,8 @@ def write(output: Output, file: BinaryIO) -> None:
     file.writelines(_extensions(picture))
     previous = None
     for frame, duration in zip(picture.frames, picture.whole_durations or [0], strict=True):
-        colours = palette.packed(output.whole(frame), output.check)
+        output.check()
+        colours = palette.packed(output.whole(frame))
         options = {"duration": duration, "disposal": _KEEP if picture.durations else 0}
         if has_alpha(frame):
             alpha = frame[..., -1]
