@@ -5,6 +5,7 @@ network's own work, such as removing blur, and stays. What is beyond that is tak
 A gross drift comes from a fine pattern, so it is corrected pixel by pixel, up to its edge.
 """
 
+import math
 from collections.abc import Callable, Iterator
 from functools import partial, reduce
 
@@ -18,7 +19,7 @@ from neural_enlarge.prefetch import prefetched
 CELL = 8  # source pixels
 # In 8-bit levels. Large networks repaint texture, which moves the means of ordinary pictures too.
 TOLERATED_IF_LIGHT, TOLERATED = 2, 6
-_GROSS_FROM, _GROSS = 3, 5  # times the tolerated drift
+_MILD, _GROSS = (1, 2), (2, 3)  # each correction fades in between these multiples of that
 _CELL_WEIGHTS = (1, 3, 3, 1)  # along each axis, of the cells around a corner
 _CELL_REACH = len(_CELL_WEIGHTS) // 2
 _BLUR_WEIGHTS = (1 / 16, 4 / 16, 6 / 16, 4 / 16, 1 / 16)  # these flatten a one-pixel checker
@@ -38,6 +39,7 @@ class ColourDrift:
         self._white = np.iinfo(source.dtype).max
         self._tolerated = (TOLERATED_IF_LIGHT if spec.is_light else TOLERATED) * self._white / 255
         self._grid = source.box.reduced(CELL)
+        self._last_cell = [(side - 1) % CELL + 1 for side in source.size]
         self._sums = np.zeros((self._grid.height, self._grid.width, source.channels), np.float32)
 
     def measure(self, core: Box, source: np.ndarray, result: np.ndarray) -> None:
@@ -56,46 +58,52 @@ class ColourDrift:
         Each may be written into `pixels` at once: its neighbours have read them by then.
         """
         cells = box.reduced(CELL * self._scale)
-        drift = self._at_corners(cells)
-        if np.abs(drift).max() > self._tolerated:
-            start = partial(self._start_strip, window, pixels, cells, drift)
+        measured = self._sums[window.reduced(CELL * self._scale).within(self._grid)]
+        if np.abs(measured).max() < self._tolerated * math.prod(self._last_cell):
+            return  # as for most icons, where the look below would take a tenth of the time
+        if (remedy := self._remedy(cells)).any():
+            start = partial(self._start_strip, window, pixels, cells, remedy)
             for _, corrections in prefetched(cells.strips(_STRIP_CELLS), start):
                 yield from corrections
 
-    def _at_corners(self, cells: Box) -> np.ndarray:
-        """What the result lacks of the source's colour, around each corner of the cells."""
+    def _remedy(self, cells: Box) -> np.ndarray:
+        """At each corner of the cells: what to add to each channel, and last how gross it is."""
         around = cells.grown(_CELL_REACH)
         inside = around.overlap(self._grid)
-        width, height = self._source.size
-        # The last plane counts the pixels, which are fewer at the picture's edges.
-        sums = np.zeros((around.height, around.width, self._source.channels + 1), np.float32)
+        # Two more planes: the drift's size, which opposite drifts do not cancel, and the area.
+        sums = np.zeros((around.height, around.width, self._source.channels + 2), np.float32)
         known = sums[inside.within(around)]
-        known[..., :-1] = self._sums[inside.within(self._grid)]
-        known[..., -1] = CELL**2
+        known[..., :-2] = self._sums[inside.within(self._grid)]
+        known[..., -2:-1] = _largest(known[..., :-2])
+        known[..., -1] = CELL**2 * self._tolerated
         if inside.right == self._grid.right:
-            known[:, -1, -1] *= ((width - 1) % CELL + 1) / CELL
+            known[:, -1, -1] *= self._last_cell[0] / CELL
         if inside.bottom == self._grid.bottom:
-            known[-1, :, -1] *= ((height - 1) % CELL + 1) / CELL
+            known[-1, :, -1] *= self._last_cell[1] / CELL
         sums = _filtered(sums, _CELL_WEIGHTS)
-        return sums[..., :-1] / sums[..., -1:]
+        remedy = sums[..., :-1] / sums[..., -1:]  # in multiples of the tolerated drift
+        drift, size = remedy[..., :-1], remedy[..., -1]
+        drift *= _ramp(np.abs(drift), *_MILD) * self._tolerated
+        size[...] = _ramp(size, *_GROSS)
+        return remedy
 
     def _start_strip(
-        self, window: Box, pixels: np.ndarray, cells: Box, drift: np.ndarray, strip: Box
+        self, window: Box, pixels: np.ndarray, cells: Box, remedy: np.ndarray, strip: Box
     ) -> Callable[[], list[Correction]]:
-        drift = drift[strip.top - cells.top : strip.bottom - cells.top + 1]
-        corners = np.flatnonzero(np.abs(drift).max(0).max(1) > self._tolerated)
+        remedy = remedy[strip.top - cells.top : strip.bottom - cells.top + 1]
+        corners = np.flatnonzero(remedy.any(0).any(1))
         runs = np.split(corners, np.flatnonzero(np.diff(corners) > _BRIDGED_CELLS) + 1)
         corrections = []
         for run in runs if corners.size else ():
             first, last = max(int(run[0]) - 1, 0), min(int(run[-1]) + 1, cells.width)
             part = strip._replace(left=cells.left + first, right=cells.left + last)
             core = part.scaled(CELL).overlap(self._source.box)
-            corrected = self._corrected(core, drift[:, first : last + 1], window, pixels)
+            corrected = self._corrected(core, remedy[:, first : last + 1], window, pixels)
             corrections.append((core, corrected))
         return lambda: corrections
 
     def _corrected(
-        self, core: Box, drift: np.ndarray, window: Box, pixels: np.ndarray
+        self, core: Box, remedy: np.ndarray, window: Box, pixels: np.ndarray
     ) -> np.ndarray:
         scale, around = self._scale, core.grown(_BLUR_REACH)
         inside = around.overlap(self._source.box)
@@ -106,7 +114,11 @@ class ColourDrift:
             _filtered(np.pad(each.astype(np.float32), missing, "symmetric"), _BLUR_WEIGHTS)
             for each in (self._source.read(inside), reduced)
         )
-        change = self._change(wanted - found, _between_corners(drift)[: core.height, : core.width])
+        remedy = _between_corners(remedy)[: core.height, : core.width]
+        fine, coarse, grossness = wanted - found, remedy[..., :-1], remedy[..., -1:]
+        # What is right already stays so, such as flat colour beside a pattern.
+        coarse = coarse * np.minimum(_largest(fine) / np.maximum(_largest(coarse), 1e-3), 1)
+        change = coarse + (fine - coarse) * grossness
         # Adding it would clip the brightest or darkest pixels, so mix in white or black instead.
         goal = (change > 0) * np.float32(self._white)
         share = np.minimum(np.abs(change) / np.maximum(np.abs(goal - found), 1e-3), 1)
@@ -116,13 +128,9 @@ class ColourDrift:
         mixed += (goal * share + 0.5).repeat(scale, 1)[:, None]
         return mixed.reshape(result.shape).astype(result.dtype)
 
-    def _change(self, fine: np.ndarray, coarse: np.ndarray) -> np.ndarray:
-        """For each source pixel, from the drift close to it and in the cells around it."""
-        excess = coarse - coarse.clip(-self._tolerated, self._tolerated)
-        # What is right already stays so, such as flat colour beside a pattern.
-        excess *= np.minimum(_largest(fine) / np.maximum(_largest(excess), 1e-3), 1)
-        gross = (_largest(coarse) / self._tolerated - _GROSS_FROM) / (_GROSS - _GROSS_FROM)
-        return excess + (fine - excess) * gross.clip(0, 1)
+
+def _ramp(values: np.ndarray, start: float, end: float) -> np.ndarray:
+    return np.minimum(np.maximum((values - start) / (end - start), 0), 1)
 
 
 def _largest(values: np.ndarray) -> np.ndarray:
