@@ -15,6 +15,7 @@ from neural_enlarge.enlarging.loading import Device, LoadedModel, load
 from neural_enlarge.enlarging.packing import run_packed
 from neural_enlarge.enlarging.scheduler import Priority, TileGroup
 from neural_enlarge.enlarging.stages.network_pass import TileRunner
+from neural_enlarge.errors import DeviceError
 from neural_enlarge.models.spec import ModelSpec
 from neural_enlarge.pictures.picture import Picture
 from neural_enlarge.prefetch import Pending
@@ -50,8 +51,10 @@ class Attempt:
         self._tiles = TileGroup(priority, cancel, self._report)
         self._runners: dict[tuple[ModelSpec, float], TileRunner] = {}
         self._pixels_done = self._pixels_in_all = self._fraction = 0.0
-        self.device: Device | None = None  # once a model is loaded
-        self.tile_side = 0  # of the latest tile
+        # Of the tile that failed, as `auto` may give each network another device. Until one does,
+        # the device is that of the first model loaded.
+        self.device: Device | None = None
+        self.tile_side = 0
 
     def run(self, parts: Sequence[Part]) -> list[np.ndarray]:
         with self._tiles:
@@ -74,19 +77,26 @@ class Attempt:
         )
 
     def _runner(self, spec: ModelSpec, level: float) -> TileRunner:
+        level = level if spec.takes_level else 0.0
         if (spec, level) not in self._runners:
             model = load(spec, self._device_id)
-            self.device = model.device
+            self.device = self.device or model.device
             side = max(model.tile_side >> self._halvings, SMALLEST_TILE)
             run = partial(self._start_tile, model, side, level)
-            self._runners[spec, level] = TileRunner(model, side, run)
+            self._runners[spec, level] = TileRunner(model, level, side, run)
         return self._runners[spec, level]
 
     def _start_tile(self, model: LoadedModel, side: int, level: float, tile: np.ndarray) -> Pending:
         rows, columns = (length - 2 * model.spec.lost_border for length in tile.shape[:2])
         self._begin_tile(min(rows * columns, side**2))
-        self.tile_side = side
-        run = partial(model.run, tile, level, self._settings.subpixel)
+
+        def run() -> np.ndarray:
+            try:
+                return model.run(tile, level, self._settings.subpixel)
+            except DeviceError:
+                self.device, self.tile_side = model.device, side
+                raise
+
         return self._tiles.start(model.device.id, model.concurrency, run)
 
     def _begin_tile(self, pixels: float) -> None:

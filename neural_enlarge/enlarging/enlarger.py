@@ -1,5 +1,6 @@
 """Enlarges pictures on the chosen device, and gets past that device's failures."""
 
+import logging
 import operator
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -21,15 +22,19 @@ from neural_enlarge.enlarging.passes import (
 )
 from neural_enlarge.enlarging.scheduler import Priority
 from neural_enlarge.enlarging.sizing import KEPT_SIZE_NOTE, layout
+from neural_enlarge.enlarging.stages.normals import GREY_NOTE
 from neural_enlarge.errors import DeviceError, PictureError
 from neural_enlarge.measures import Size
 from neural_enlarge.models.library.library import load_model
+from neural_enlarge.pictures.colour import profiles
 from neural_enlarge.pictures.notes import DeviceNote, Note
 from neural_enlarge.pictures.picture import Picture, size_of
 from neural_enlarge.settings import DEFAULT_SCALE, Settings
 
 REDONE_NOTE = "so this was redone on the processor"
 Notes = tuple[Note, ...]
+
+log = logging.getLogger(__name__)
 
 
 class Enlarger:
@@ -96,7 +101,6 @@ class Enlarger:
         settings: Settings,
         box: tuple[int, int, int, int],
         frame: int = 0,
-        on_tile: OnProgress | None = None,
         *,
         cancel: CancelToken | None = None,
         choice: Choice | None = None,
@@ -108,7 +112,7 @@ class Enlarger:
         """
         choice = choice or choice_for(picture, settings)
         part = Part(picture, picture.frames[frame], choice, Box(*box))
-        return self._run([part], settings, priority, cancel, on_tile)[0][0]
+        return self._run([part], settings, priority, cancel, None)[0][0]
 
     def estimate_seconds(self, sizes: Iterable[Size], settings: Settings) -> float:
         """The networks' time for frames of these sizes, from a trial on the device."""
@@ -144,6 +148,7 @@ class Enlarger:
             except DeviceError as error:
                 if attempt.device is None:  # it could not even be opened
                     raise
+                log.info("%s failed on a tile of %d px: %s", device, attempt.tile_side, error)
                 if isinstance(error, OutOfMemory) and attempt.tile_side > SMALLEST_TILE:
                     self._halvings[device, settings.model] = halvings + 1
                 elif attempt.device.id != "cpu":
@@ -160,7 +165,15 @@ def _with_frames(
 ) -> Picture:
     if all(map(operator.is_, frames, picture.frames)):
         return replace(picture, notes=(*picture.notes, KEPT_SIZE_NOTE))
+    if settings.normal_map and picture.frames[0].shape[2] < 3:
+        notes += (GREY_NOTE,)
     larger = replace(picture, frames=frames, notes=picture.notes + notes)
-    if settings.fit in ("crop", "pad"):
-        return larger.showing([layout(size_of(frame), settings).view for frame in picture.frames])
-    return larger
+    if settings.fit not in ("crop", "pad"):
+        return larger
+    # A coloured border makes a grey page RGB, which a grey profile does not fit.
+    first, *later = (
+        replace(page, icc=profiles.for_rgb(page.icc)) if frame.shape[2] > 2 else page
+        for page, frame in zip((picture.metadata, *picture.later_pages), frames, strict=False)
+    )
+    larger = replace(larger, metadata=first, later_pages=tuple(later))
+    return larger.showing([layout(size_of(frame), settings).view for frame in picture.frames])

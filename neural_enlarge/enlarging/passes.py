@@ -38,7 +38,7 @@ def can_share_tiles(size: Size, settings: Settings) -> bool:
 
 
 def is_normal_map(picture: "Picture", settings: Settings) -> bool:
-    return settings.normal_map or getattr(picture.header, "normal_map", False)
+    return settings.normal_map or bool(picture.header and picture.header.normal_map)
 
 
 def choice_for(picture: "Picture", settings: Settings) -> "Choice":

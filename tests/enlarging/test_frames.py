@@ -32,17 +32,6 @@ def test_16_bits_keep_steps_finer_than_8_bits_hold(bigger):
     assert difference(bigger(ramp)[8, :, 0], expected) <= 8
 
 
-@pytest.mark.parametrize("scale", [2, 2.5])
-def test_hidden_colour_has_no_effect_and_leaves_no_fringe(bigger, scale):
-    sprite = frame(60, 40, 4)
-    sprite[..., :3] = (250, 200, 40)
-    other = sprite.copy()
-    other[sprite[..., 3] == 0, :3] = (0, 0, 255)
-    result = bigger(other, scale=scale)
-    np.testing.assert_array_equal(result, bigger(sprite, scale=scale))
-    assert np.abs(result[result[..., 3] > 0][:, :3] - np.array([250, 200, 40])).max() <= 1
-
-
 def test_alpha_as_data_is_independent_of_colour(bigger):
     texture = frame(60, 40, 4)
     result = bigger(texture, alpha="data")

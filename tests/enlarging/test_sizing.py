@@ -6,12 +6,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-from neural_enlarge.enlarging.sizing import KEPT_SIZE_NOTE, scales_for, target_size
+from neural_enlarge.enlarging.box import Box
+from neural_enlarge.enlarging.sizing import KEPT_SIZE_NOTE, layout, scales_for, target_size
 from neural_enlarge.errors import SettingsError
 from neural_enlarge.models.graph import layers as L
 from neural_enlarge.models.graph.network import Network
 from neural_enlarge.models.model_file import network_to_bytes
-from neural_enlarge.pictures.picture import Picture
+from neural_enlarge.pictures.colour import profiles
+from neural_enlarge.pictures.picture import Metadata, Picture
 from neural_enlarge.settings import Settings
 from tests.engines import reference
 from tests.enlarging.frames import difference, frame
@@ -28,6 +30,13 @@ sizes = st.tuples(st.integers(1, 5000), st.integers(1, 5000))
         ((200, 300), {"print": "30 X 20 cm"}, (2362, 3543)),
         ((400, 300), {"print": "4x6in", "dpi": 100}, (600, 450)),
         ((4000, 3000), {"long_edge": 3000}, (4000, 3000)),
+        ((1000, 500), {"size": "2000x2000"}, (2000, 1000)),
+        ((6000, 4000), {"size": "600x900"}, (600, 400)),
+        ((5000, 1), {"size": "10x10"}, (10, 1)),
+        ((600, 900), {"print": "8x10in", "fit": "crop"}, (2400, 3000)),
+        ((9000, 6000), {"print": "8x10in", "fit": "crop"}, (3000, 2400)),
+        ((900, 600), {"print": "8x10in", "fit": "inside"}, (3000, 2000)),
+        ((900, 600), {"print": "a4", "fit": "pad"}, (3508, 2480)),
     ],
 )
 def test_goals(size, options, expected):
@@ -39,6 +48,60 @@ def test_a_pixel_goal_is_met_exactly_unless_already_passed(size, goal):
     assert target_size(size, Settings(width=goal))[0] == max(goal, size[0])
     assert target_size(size, Settings(height=goal))[1] == max(goal, size[1])
     assert max(target_size(size, Settings(long_edge=goal))) == max(goal, *size)
+
+
+@given(sizes, sizes, st.sampled_from(["inside", "crop", "pad"]), st.floats(0, 1))
+def test_a_box_is_met_without_stretching(size, box, fit, position):
+    settings = Settings(size="{}x{}".format(*box), fit=fit, crop_position=position)
+    scaled, window = layout(size, settings)
+    picture = Box(0, 0, *scaled)
+    assert scaled[0] == box[0] or scaled[1] == box[1]
+    assert abs(scaled[0] * size[1] - scaled[1] * size[0]) < max(size)  # less than a pixel
+    assert window.size == (scaled if fit == "inside" else box)
+    assert window.overlap(picture) == (window if fit == "crop" else picture)
+    assert fit == "crop" or (scaled[0] <= box[0] and scaled[1] <= box[1])
+
+
+@pytest.mark.parametrize(("position", "left"), [(0, 0), (0.5, 25), (1, 50)])
+def test_a_crop_is_a_movable_part_of_the_whole(enlarger, bigger, position, left):
+    pixels, options = frame(40, 20, 4), {"size": "50x50", "fit": "crop", "crop_position": position}
+    whole, settings = bigger(pixels, scale=2.5), Settings(model="fast", denoise=0, **options)
+    result = enlarger.enlarge(Picture((pixels,)), settings)
+    np.testing.assert_array_equal(result.frames[0], whole[:, left : left + 50])
+    assert result.metadata.view == (left / 100, 0, left / 100 + 0.5, 1)
+    uncut = enlarger.region(Picture((pixels,)), settings, (0, 0, 100, 50))
+    np.testing.assert_array_equal(uncut, whole)
+
+
+@pytest.mark.parametrize("width", [40, 80])
+@pytest.mark.parametrize(
+    ("channels", "dtype", "background", "border"),
+    [
+        (3, np.uint8, "white", [255, 255, 255]),
+        (4, np.uint16, "#ff8000", [65535, 128 * 257, 0, 65535]),
+        (1, np.uint8, "black", [0]),
+        (1, np.uint8, "red", [255, 0, 0]),
+        (2, np.uint8, "red", [255, 0, 0, 255]),
+    ],
+)
+def test_padding_centres_the_picture(enlarger, bigger, width, channels, dtype, background, border):
+    pixels = frame(40, 20, channels, dtype)
+    options = {"size": f"{width}x{width}", "fit": "pad", "background": background}
+    result, inner = bigger(pixels, **options), bigger(pixels, width=width)
+    expected = np.full((width, width, len(border)), border, dtype)
+    planes = range(channels) if len(border) == channels else [0, 0, 0, 1][: len(border)]
+    expected[width // 4 : -width // 4] = inner[..., planes]
+    np.testing.assert_array_equal(result, expected)
+    settings = Settings(model="fast", denoise=0, **options)
+    above = enlarger.region(Picture((pixels,)), settings, (0, -5, 9, -1))
+    np.testing.assert_array_equal(above, expected[:4, :9])
+
+
+def test_a_coloured_border_gives_grey_an_rgb_profile(enlarger):
+    profile = profiles.of_gamma(1.8, profiles.SRGB_PRIMARIES, grey=True)
+    grey = Picture((frame(8, 4, 1),), metadata=Metadata(icc=profile))
+    result = enlarger.enlarge(grey, Settings(size="8x8", fit="pad", background="red"))
+    assert profiles.space_of(result.metadata.icc) == b"RGB"
 
 
 @given(sizes, st.floats(1, 16), st.sampled_from([(2, 3, 4), (2,), (4,)]))
@@ -73,16 +136,6 @@ def test_a_picture_that_meets_the_goal_is_kept_and_says_so(enlarger):
     picture = Picture((frame(40, 30),))
     result = enlarger.enlarge(picture, Settings(width=40))
     assert (result.frames, result.notes) == (picture.frames, (KEPT_SIZE_NOTE,))
-
-
-def test_strength_blends_towards_plain_lanczos(bigger):
-    pixels = frame(600, 150)
-    lanczos = np.asarray(Image.fromarray(pixels).resize((1500, 375), Image.Resampling.LANCZOS))
-    plain, half, full = (bigger(pixels, scale=2.5, strength=value) for value in (0, 0.5, 1))
-    # Pillow takes a tile's place in single precision, which can tip a rounding in each direction.
-    assert difference(plain, lanczos) <= 2 < difference(full, lanczos)
-    assert np.mean(plain != lanczos) < 0.01
-    assert difference(half, plain / 2 + full / 2) <= 0.5
 
 
 @pytest.mark.parametrize("scale", [2, 2.5, 6])

@@ -38,7 +38,7 @@ NETWORKS = {
 
 
 def tiled(model, pixels, side, level):
-    runner = TileRunner(model, side, lambda tile: lambda: model.run(tile, level, "deconv"))
+    runner = TileRunner(model, level, side, lambda tile: lambda: model.run(tile, level, "deconv"))
     surface = NetworkPass(Pixels(pixels, wraps=False), runner)
     return surface.read(surface.box)
 

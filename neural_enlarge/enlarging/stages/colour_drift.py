@@ -19,7 +19,8 @@ from neural_enlarge.prefetch import prefetched
 CELL = 8  # source pixels
 # In 8-bit levels. Large networks repaint texture, which moves the means of ordinary pictures too.
 TOLERATED_IF_LIGHT, TOLERATED = 2, 6
-_MILD, _GROSS = (1, 2), (2, 3)  # each correction fades in between these multiples of that
+TOLERATED_FOR_DAMAGE = 1  # more at the highest level, since removing blur moves edges
+_MILD, _GROSS = (1, 2), (2.5, 4)  # each correction fades in between these multiples
 _CELL_WEIGHTS = (1, 3, 3, 1)  # along each axis, of the cells around a corner
 _CELL_REACH = len(_CELL_WEIGHTS) // 2
 _BLUR_WEIGHTS = (1 / 16, 4 / 16, 6 / 16, 4 / 16, 1 / 16)  # these flatten a one-pixel checker
@@ -33,11 +34,12 @@ Correction = tuple[Box, np.ndarray]  # a box of the source, and its result
 class ColourDrift:
     """Of one pass. Every sum has a fixed order, so a region gets the very pixels of the whole."""
 
-    def __init__(self, source: Surface, spec: ModelSpec) -> None:
+    def __init__(self, source: Surface, spec: ModelSpec, level: float) -> None:
         self._source = source
         self._scale = spec.scale
         self._white = np.iinfo(source.dtype).max
-        self._tolerated = (TOLERATED_IF_LIGHT if spec.is_light else TOLERATED) * self._white / 255
+        tolerated = TOLERATED_IF_LIGHT if spec.is_light else TOLERATED
+        self._tolerated = (tolerated + level * TOLERATED_FOR_DAMAGE) * self._white / 255
         self._grid = source.box.reduced(CELL)
         self._last_cell = [(side - 1) % CELL + 1 for side in source.size]
         self._sums = np.zeros((self._grid.height, self._grid.width, source.channels), np.float32)

@@ -23,6 +23,7 @@ class TileRunner:
     """A loaded model at one damage level, for 8- or 16-bit RGB tiles."""
 
     model: LoadedModel
+    level: float
     tile_side: int
     run: Callable[[np.ndarray], Pending]  # starts `LoadedModel.run`
 
@@ -65,7 +66,7 @@ class NetworkPass(Tiled):
         # Some stand in line, so that the device neither waits for us nor turns to lesser work.
         self.tiles_ahead = 2 * runner.model.concurrency
         self.whole_result: np.ndarray | None = None  # if it was run together with others
-        self._drift = ColourDrift(source, runner.spec)
+        self._drift = ColourDrift(source, runner.spec, runner.level)
 
     def paste(self, box: Box, into: np.ndarray) -> None:
         window = self._drift.window_for(box)

@@ -2,7 +2,10 @@
 
 import numpy as np
 
+from neural_enlarge.pictures.notes import Note
+
 FLAT_NORMAL = (128, 128, 255)
+GREY_NOTE = Note("it was enlarged as an ordinary picture: a grey one cannot be a normal map")
 
 
 def with_blue(frame: np.ndarray) -> np.ndarray:

@@ -1,0 +1,102 @@
+"""Reduced and blurred, a result has the source's colour, whatever the model and the picture."""
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from neural_enlarge.enlarging.box import Box
+from neural_enlarge.enlarging.stages.colour_drift import TOLERATED_IF_LIGHT, ColourDrift
+from neural_enlarge.models.graph import layers as L
+from neural_enlarge.models.graph.network import Network
+from neural_enlarge.models.model_file import network_to_bytes
+from neural_enlarge.pictures.picture import Picture
+from neural_enlarge.settings import Settings
+from tests.enlarging.frames import SAMPLE, difference
+
+RED, BLUE = (255, 0, 0), (0, 0, 255)
+colours = st.tuples(*[st.sampled_from([0, 255]) | st.integers(0, 255)] * 3)
+
+
+def pattern(cell, first, second, width=48, height=48):
+    """A small grid of two colours, repeated: a checker, stripes, a halftone or a dither."""
+    y, x = np.mgrid[:height, :width]
+    cell = np.array(cell, bool)
+    return np.where(cell[y % len(cell), x % cell.shape[1], None], first, second).astype(np.uint8)
+
+
+def checker(width, height):
+    return pattern([[1, 0], [0, 1]], RED, BLUE, width, height)
+
+
+def drift(source, result, side=12):
+    """The largest difference between their mean colours, over all squares of this side."""
+    scale, (height, width, channels) = len(result) // len(source), source.shape
+    error = result.reshape(height, scale, width, scale, channels).mean((1, 3)) - source
+    squares = np.lib.stride_tricks.sliding_window_view(error, (side, side), (0, 1))
+    return np.abs(squares.mean((3, 4))).max()
+
+
+@pytest.mark.parametrize("model", ["fast", "standard"])
+@settings(max_examples=25)
+@given(
+    cell=st.integers(1, 4).flatmap(
+        lambda n: st.lists(st.lists(st.booleans(), min_size=n, max_size=n), min_size=2, max_size=4)
+    ),
+    first=colours,
+    second=colours,
+    scale=st.sampled_from([2, 3, 4]),
+    level=st.sampled_from([0, 0.5, 1]),
+)
+def test_fine_patterns_keep_their_colour(bigger, model, cell, first, second, scale, level):
+    source = pattern(cell, first, second)
+    result = bigger(source, model=model, scale=scale, denoise=level)
+    assert drift(source, result, 24) < TOLERATED_IF_LIGHT + level + 1
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.uint16])
+def test_a_red_and_blue_checker_stays_purple(bigger, dtype):
+    step = np.iinfo(dtype).max // 255
+    result = bigger(checker(40, 40).astype(dtype) * step, model="standard") / step
+    assert np.abs(result.mean((0, 1)) - (127.5, 0, 127.5)).max() < 2
+
+
+def test_dithered_alpha_keeps_its_coverage_and_clear_areas(bigger):
+    sprite = np.full((48, 72, 2), 0, np.uint8)
+    sprite[:, :48, 1] = pattern([[1, 0, 0]] + [[0, 0, 0]] * 2, 255, 0)[..., 0]
+    alpha = bigger(sprite, model="standard")[..., 1:]
+    assert drift(sprite[..., 1:], alpha, 24) < TOLERATED_IF_LIGHT + 1
+    assert not alpha[:, 96:].any()
+
+
+def test_flat_colour_beside_a_pattern_gets_no_tint(bigger):
+    source = np.full((64, 64, 3), (200, 200, 120), np.uint8)
+    source[:, :27] = checker(27, 64)
+    assert (bigger(source, model="standard")[:, 2 * 38 :] == (200, 200, 120)).all()
+
+
+def test_a_model_that_tints_everything_is_corrected(bigger, tmp_path):
+    tint = L.Affine((0,), np.float32([0.8, 1, 1]), np.float32([0, 0.03, 0]))
+    model = tmp_path / "tinting.safetensors"
+    model.write_bytes(network_to_bytes(Network((tint,), "zeros")))
+    source = SAMPLE[100:150, 100:170]
+    assert drift(source, bigger(source, scale=1, model=model)) < TOLERATED_IF_LIGHT
+
+
+def test_an_ordinary_picture_is_left_as_the_network_made_it(bigger, monkeypatch):
+    corrected = bigger(SAMPLE)
+    monkeypatch.setattr(ColourDrift, "corrections", lambda *_: ())
+    assert difference(corrected, bigger(SAMPLE)) == 0
+
+
+@pytest.mark.usefixtures("on_each_backend")
+@pytest.mark.parametrize("scale", [2, 2.5, 6])
+def test_a_corrected_region_has_the_very_pixels_of_the_whole(enlarger, scale):
+    source = np.random.default_rng(0).integers(0, 2, (75, 150, 3), np.uint8) * np.uint8(255)
+    source[20:60, 30:120] = checker(90, 40)
+    picture, chosen = Picture((source,)), Settings(scale, model="fast", denoise=0, device="cpu")
+    whole = enlarger.enlarge(picture, chosen).frames[0]
+    everything = Box(0, 0, whole.shape[1], whole.shape[0])
+    for box in Box(0, 0, 9, 9), Box(101, 57, 250, 131), everything._replace(left=200, top=100):
+        region = enlarger.region(picture, chosen, box)
+        np.testing.assert_array_equal(region, whole[box.within(everything)])
