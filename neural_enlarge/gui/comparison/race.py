@@ -17,11 +17,13 @@ from neural_enlarge.gui.models.titles import model_title
 from neural_enlarge.gui.preview.selection import Opened, Selection
 from neural_enlarge.locations import resource
 
-INTRODUCTION = tr("A model's last step, which lays out the new pixels, can be done in two ways.")
-EXPLANATION = tr(
-    "The phase shift sets itself up anew for each size of picture, and the rates in the bottom bar "
-    "include that: they are far apart on mixed sizes, and close on one size. The two ways are "
+INTRODUCTION = tr(
+    "A model's last step, which lays out the new pixels, can be done in these two ways. They are "
     "timed in turn, and replayed here together."
+)
+EXPLANATION = tr(
+    "The phase shift sets itself up anew for each size of picture. The rates in the bottom bar "
+    "include that, so they are further apart on a folder of mixed sizes."
 )
 
 
@@ -32,9 +34,9 @@ class Race(Section):
         self._raced: Hashable = None
         self.row: ImageRow | None = None
         self.track, self.subject = RaceTrack(), label(role="muted", wrap=True)
-        self.answer.setText(INTRODUCTION)
+        about = label(INTRODUCTION, "muted", wrap=True)
         title = self.title_row(tr("Deconvolution or phase shift?"))
-        self.setLayout(column(title, self.answer, self.track, self.subject, spacing=10))
+        self.setLayout(column(title, about, self.track, self.answer, self.subject, spacing=10))
 
     @property
     def is_outdated(self) -> bool:
@@ -71,7 +73,7 @@ class Race(Section):
     def show_result(self, result: tuple[str, QImage, ImageRow | None]) -> None:
         name, picture, self.row = result
         self.track.show_race(picture, row := self.row)
-        self.answer.setText(verdict(row) if row else INTRODUCTION)
+        self.answer.setText(verdict(row) if row else "")
         if row:
             subject = tr("{}, {} at {:g}× with {}, on {}.")
             facts = words.pixels(row.size), row.scale, model_title(row.model), row.device_name

@@ -10,6 +10,7 @@ from neural_enlarge.gui.common.widgets import STRETCH, column, frame, label, row
 from neural_enlarge.gui.common.words import tr
 from neural_enlarge.gui.comparison.layers import LayerCases
 from neural_enlarge.gui.comparison.race import Race
+from neural_enlarge.gui.comparison.section import Section
 from neural_enlarge.gui.preview.live_preview import Preview
 
 BLOCKED = tr("A batch would spoil the timing. This page can measure again when it has ended.")
@@ -20,18 +21,23 @@ class ComparisonTab(QScrollArea):
 
     def __init__(self, engine: EngineThread, preview: Preview) -> None:
         super().__init__()
-        self._preview, self._is_blocked = preview, False
-        background, selection = Background("speed", self), preview.selection
-        self.race = Race(background, engine, selection)
-        self.layers = LayerCases(background, selection, lambda: self.race.row)
-        self._sections = self.race, self.layers
+        self._engine, self._preview, self._is_blocked = engine, preview, False
+        self._sections: tuple[Section, ...] = ()
         self._notice = frame(row(label(BLOCKED, wrap=True), margin=10), "banner")
         self._notice.hide()
+
+    def _build(self) -> None:
+        """Only once the tab is opened, so that the window is up sooner."""
+        background, selection = Background("speed", self), self._preview.selection
+        self.race = Race(background, self._engine, selection)
+        self.layers = LayerCases(background, selection, lambda: self.race.row)
+        self._sections = self.race, self.layers
         self.setWidget(frame(column(self._notice, *self._sections, STRETCH, margin=20, spacing=28)))
         self.setWidgetResizable(True)
         for section in self._sections:
             section.state_changed.connect(self._section_changed)
         selection.changed.connect(self._race_if_new)
+        self._enable()
 
     @property
     def is_running(self) -> bool:
@@ -45,11 +51,13 @@ class ComparisonTab(QScrollArea):
             self._race_if_new()
 
     def showEvent(self, event: QShowEvent) -> None:
+        if not self._sections:
+            self._build()
         self._race_if_new()
 
     def hideEvent(self, event: QHideEvent) -> None:
         """The race starts unasked, so it must not keep Start waiting."""
-        if self.race.is_running:
+        if self._sections and self.race.is_running:
             self.race.forget()
             self.race.cancel()
 
@@ -57,7 +65,7 @@ class ComparisonTab(QScrollArea):
         source = self._preview.selection.source
         is_opening = source.path and not (source.opened or source.problem)
         is_free = not (self._is_blocked or self.is_running or is_opening)
-        if self.isVisible() and is_free and self.race.is_outdated:
+        if self._sections and self.isVisible() and is_free and self.race.is_outdated:
             self.race.run()
 
     def _section_changed(self) -> None:

@@ -32,7 +32,10 @@ class PageTable(QTreeWidget):
         self.setSizeAdjustPolicy(self.SizeAdjustPolicy.AdjustToContents)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)  # keeps its room
+        # A bar for scrolling sideways needs room of its own, once it has been shown.
+        self.horizontalScrollBar().rangeChanged.connect(
+            self.updateGeometry, Qt.ConnectionType.QueuedConnection
+        )
         self.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
         self.header().setStretchLastSection(False)
 

@@ -92,13 +92,10 @@ class ModelMenu(QWidget):
 
     def _fill(self) -> None:
         offered = [entry.name for entry in catalogue() if entry.menu]
-        others = [*self._library.models, self.model]
-        groups = [*BUNDLED], offered, [n for n in others if n not in (*BUNDLED, *offered)]
         with QSignalBlocker(self.choice):
             self.choice.clear()
-            for names in filter(None, groups):
-                for name in dict.fromkeys(names):
-                    self._add(name)
+            for name in dict.fromkeys([*self._library.models, self.model, *offered]):
+                self._add(name)
             self.choice.addItem(tr("More models…"), BROWSE)
         self.choice.choose(self.model)
         self._purpose.setText(model_purpose(self.model, self._library.facts.get(self.model)))

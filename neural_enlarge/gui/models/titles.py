@@ -1,5 +1,6 @@
 """Models in plain words."""
 
+import math
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,6 +16,7 @@ _TITLES = {
     "fast": tr("Fast"),
     "pixels": tr("Pixel art"),
 }
+_SPEEDS = (4, tr("Quick")), (20, tr("Slower")), (100, tr("Slow")), (math.inf, tr("Very slow"))
 
 
 class Facts(NamedTuple):
@@ -60,5 +62,5 @@ def speed_text(facts: Facts) -> str:
         return ""
     if facts.work < 1.5:
         return tr("Very quick")
-    word = tr("Quick") if facts.work < 5 else tr("Slow") if facts.work < 100 else tr("Very slow")
+    word = next(word for limit, word in _SPEEDS if facts.work < limit)
     return tr("{}: about {:.0f} times Standard's time").format(word, float(f"{facts.work:.2g}"))

@@ -138,13 +138,16 @@ class Preview(QObject):
     def _judge(self, source: Opened) -> None:
         settings = self.selection.settings.for_pixels()
 
-        def judged(choice: Choice) -> None:
-            if (source, settings) == (self._source, self._judged):
+        def judge() -> Choice | None:
+            return source.choice(settings) if settings is self._judged else None
+
+        def judged(choice: Choice | None) -> None:
+            if choice and settings is self._judged:
                 self.choice_made.emit(choice.model, choice.level)
 
         if settings != self._judged:
             self._judged = settings
-            self._cropper.submit(partial(source.choice, settings), judged, ignore)
+            self._enlarger.submit(judge, judged, ignore)  # the preview tells of a failure
 
     def refresh(self) -> None:
         """Give up the work under way, and soon start afresh."""

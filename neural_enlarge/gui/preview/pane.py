@@ -172,6 +172,8 @@ class PreviewPane(QWidget):
         for choice in self.sides:
             choice.setHidden(layout == "four")
         self.viewer.set_layout(layout)
+        if layout == "four" and (viewport := self.viewer.viewport) and viewport.zoom < 1:
+            self.viewer.zoom_to(1)  # reduced, all models look alike
         self.four.fill()
         self.view_changed.emit()
 
