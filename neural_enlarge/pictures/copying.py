@@ -10,16 +10,17 @@ from collections.abc import Callable
 from pathlib import Path
 
 from neural_enlarge.pictures import notes
-from neural_enlarge.pictures.codecs.jpeg import segments as jpeg_segments
+from neural_enlarge.pictures.codecs.jpeg import scans
+from neural_enlarge.pictures.codecs.jpeg.segments import END, packed, read_segments
 from neural_enlarge.pictures.formats import OutputFormat
 from neural_enlarge.pictures.metadata import exif, photoshop, xmp
-from neural_enlarge.pictures.picture import Picture
+from neural_enlarge.pictures.picture import Metadata, Picture
 from neural_enlarge.pictures.writing import write_picture
 from neural_enlarge.settings import Settings
 
 _GAIN_MAP = re.compile(rb"hdrgm:|HDRGainMap|urn:iso:std:iso:ts:21496")
-_NEXT_MARKER = re.compile(rb"\xff[^\0\xd0-\xd7\xff]")
-_UNUSED_SEGMENT = 0xEF
+_EXTENDED_XMP = b"http://ns.adobe.com/xmp/extension/"
+_FIRST_APPLICATION_SEGMENT, _UNUSED_SEGMENT = 0xE0, 0xEF
 
 
 def copy_picture(
@@ -44,7 +45,7 @@ def copy_picture(
 def _without_previews(data: bytes, picture: Picture, format: OutputFormat) -> bytes | None:
     """None where the picture has to be written anew."""
     if format.name == "jpeg":
-        return _jpeg_without_previews(data)
+        return _jpeg_without_previews(data, picture.metadata)
     # Credentials hold thumbnails of the picture as it was before each edit.
     if notes.CREDENTIALS_DROPPED in picture.notes:
         return None
@@ -71,44 +72,39 @@ def _fitted(new: bytes, old: bytes, filler: bytes) -> bytes:
     return (new if len(new) <= len(old) else b"").ljust(len(old), filler)
 
 
-def _jpeg_without_previews(data: bytes) -> bytes:
+def _jpeg_without_previews(data: bytes, metadata: Metadata) -> bytes:
+    """All that follows the picture goes too, unless there is a gain map among it."""
     file = io.BytesIO(data)
-    segments = jpeg_segments.read_segments(file)
-    head = data[: file.tell()]
-    end = _end_of_picture(data, len(head) - 2)
-    keeps_gain_map = bool(_GAIN_MAP.search(data, end))
+    segments = read_segments(file)
+    head = data[: file.tell() - 2]
+    end = len(head) + scans.split(data[len(head) :])[0] + len(END)
+    keeps_rest = end >= len(data) or bool(_GAIN_MAP.search(data, end))
+    has_long_preview = xmp.PREVIEWS.search((metadata.extended_xmp or b"").decode("latin-1"))
     for marker, content in segments:
-        clean = _clean_segment(marker, content, keeps_gain_map) if marker >= 0xE0 else content
-        if clean != content:
-            new = jpeg_segments.packed(
-                marker if clean else _UNUSED_SEGMENT, clean or bytes(len(content))
+        if marker < _FIRST_APPLICATION_SEGMENT:
+            continue
+        clean = _clean_segment(marker, content, keeps_rest)
+        if clean is None or (has_long_preview and content.startswith(_EXTENDED_XMP)):
+            head = head.replace(
+                packed(marker, content), packed(_UNUSED_SEGMENT, bytes(len(content)))
             )
-            head = head.replace(jpeg_segments.packed(marker, content), new)
-    return head + data[len(head) : None if keeps_gain_map else end]
+        elif clean != content:
+            head = head.replace(content, clean)
+    return head + data[len(head) : None if keeps_rest else end]
 
 
-def _clean_segment(marker: int, content: bytes, keeps_gain_map: bool) -> bytes | None:
+def _clean_segment(marker: int, content: bytes, keeps_rest: bool) -> bytes | None:
     """Content of the same length, or None for a segment that has to go."""
     name, zero, body = content.partition(b"\0")
     if name == b"Exif":
         return content[:6] + exif.without_previews(content[6:])
     if name == b"http://ns.adobe.com/xap/1.0/":
-        return name + zero + _clean_xmp(body, xmp.PREVIEWS if keeps_gain_map else xmp.STALE)
-    if name == b"Photoshop 3.0":
+        return name + zero + _clean_xmp(body, xmp.PREVIEWS if keeps_rest else xmp.ATTACHMENTS)
+    if name == b"Photoshop 3.0" and photoshop.added_to(Metadata(), body).has_preview:
         return name + zero + _fitted(photoshop.without_previews(body), body, b"\0")
     if name == b"JFIF":
         return content[:12].ljust(len(content), b"\0")
     if name == b"MPF":
-        return content if keeps_gain_map else None
+        return content if keeps_rest else None
     is_preview = name in (b"JFXX", b"FPXR") or (marker == 0xEB and content.startswith(b"JP"))
     return None if is_preview or (name != b"ICC_PROFILE" and exif.JPEG.search(content)) else content
-
-
-def _end_of_picture(data: bytes, at: int) -> int:
-    """Past the end marker. A progressive file has more segments between its scans."""
-    while match := _NEXT_MARKER.search(data, at):
-        at = match.end()
-        if match[0] == jpeg_segments.END:
-            return at
-        at += int.from_bytes(data[at : at + 2])
-    return len(data)

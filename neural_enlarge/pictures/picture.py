@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-Size = tuple[int, int]  # width, height
+from neural_enlarge.measures import Size
+
 # What a result shows, as left, top, right and bottom in fractions of the upright source.
 View = tuple[float, float, float, float]  # beyond 0 to 1 is padding
 INCH = 0.0254  # metres

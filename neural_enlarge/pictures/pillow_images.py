@@ -12,10 +12,8 @@ from neural_enlarge.errors import PictureError
 from neural_enlarge.pictures import compression_damage
 from neural_enlarge.pictures.codecs import pillow_codecs
 from neural_enlarge.pictures.codecs.table import READERS, reading_errors
-from neural_enlarge.pictures.colour import conversion as colour
-from neural_enlarge.pictures.colour import profiles
-from neural_enlarge.pictures.metadata import carrying as metadata
-from neural_enlarge.pictures.metadata import exif, upright
+from neural_enlarge.pictures.colour import conversion, profiles
+from neural_enlarge.pictures.metadata import carrying, exif, upright
 from neural_enlarge.pictures.picture import Picture, size_of
 from neural_enlarge.settings import Settings
 
@@ -34,14 +32,16 @@ def from_pillow(image: Image.Image) -> Picture:
     if image.mode in ("CMYK", "LAB"):
         is_ink = image.mode == "CMYK"
         pixels, note = (
-            colour.from_cmyk(pixels, described.icc) if is_ink else colour.from_lab(pixels, 8)
+            conversion.from_cmyk(pixels, described.icc)
+            if is_ink
+            else conversion.from_lab(pixels, 8)
         )
         described = replace(described, icc=profiles.srgb())
         notes.append(note)
     elif image.mode == "I" and pixels.min() >= 0 and pixels.max() <= 65535:
         pixels = pixels.astype(np.uint16)
     elif image.mode in ("I", "F"):
-        pixels, note = colour.from_wide_samples(pixels, no_data)
+        pixels, note = conversion.from_wide_samples(pixels, no_data)
         notes.append(note)
     elif image.info.get("gamma") and not described.icc and "srgb" not in image.info:
         primaries = tuple(image.info.get("chromaticity", profiles.SRGB_PRIMARIES))
@@ -57,8 +57,8 @@ def from_pillow(image: Image.Image) -> Picture:
 def to_pillow(picture: Picture, settings: Settings | None = None) -> Image.Image:
     """The first frame, with its metadata in `info`. Pillow has 16 bits only for plain grey."""
     frame = picture.frames[0]
-    image = pillow_codecs.to_image(frame if frame.shape[2] == 1 else colour.to_8_bits(frame))
-    described, _ = metadata.for_result(picture.metadata, size_of(frame), settings or Settings())
+    image = pillow_codecs.to_image(frame if frame.shape[2] == 1 else conversion.to_8_bits(frame))
+    described, _ = carrying.for_result(picture.metadata, size_of(frame), settings or Settings())
     density = described.density
     info = {
         "icc_profile": described.icc,

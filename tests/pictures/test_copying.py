@@ -103,3 +103,16 @@ def test_a_tga_loses_its_thumbnail(tmp_path):
     (tmp_path / "a.tga").write_bytes(data + extension + b"\3\1" + SECRET + footer)
     assert read_picture(tmp_path / "a.tga").metadata.text == (("Author", "Ann"),)
     assert SECRET not in copied(tmp_path / "a.tga")
+
+
+@pytest.mark.parametrize("name", ["GImage:Data", "crs:Look"])
+def test_extended_xmp_goes_only_if_it_holds_a_picture(tmp_path, name):
+    extension, digest = packet(f'{name}="uncropped"'), "A" * 32
+    main = b"http://ns.adobe.com/xap/1.0/\0" + packet(f'xmpNote:HasExtendedXMP="{digest}"')
+    head = b"http://ns.adobe.com/xmp/extension/\0%b" % digest.encode()
+    rest = head + struct.pack(">II", len(extension), 0) + extension
+    source = jpeg_with(tmp_path / "a.jpg", (0xE1, main), (0xE1, rest))
+    if name == "crs:Look":
+        assert copied(source) == source.read_bytes()
+    else:
+        assert SECRET not in copied(source)

@@ -1,4 +1,4 @@
-"""The plain formats: reading BMP, TGA and DDS, and writing BMP and TGA."""
+"""Reading and writing BMP and TGA."""
 
 import io
 import struct
@@ -8,9 +8,8 @@ from typing import BinaryIO
 import numpy as np
 from PIL import ImageFile
 
-from neural_enlarge.pictures import compression_damage
 from neural_enlarge.pictures.codecs import pillow_codecs
-from neural_enlarge.pictures.colour import conversion as colour
+from neural_enlarge.pictures.colour import conversion
 from neural_enlarge.pictures.metadata import captions, upright
 from neural_enlarge.pictures.notes import Note
 from neural_enlarge.pictures.output import Output
@@ -28,7 +27,6 @@ TGA_SIGNATURE = b"TRUEVISION-XFILE.\0"
 
 _TGA_EXTENSION = struct.Struct("<2x41s324s119xI")
 _BLUE_FIRST = {1: "L", 2: "LA", 3: "BGR", 4: "BGRA"}
-_DDS_CUBE_OR_VOLUME = 0x200 | 0x200000
 
 
 def read_header(file: BinaryIO) -> Header:
@@ -36,17 +34,16 @@ def read_header(file: BinaryIO) -> Header:
     channels = 4 if image.mode in ("P", "PA") else len(image.getbands())
     if image.mode == "P" and not image.has_transparency_data:
         channels = 3
-    return Header(str(image.format).lower(), (image.size,), channels, 8, not _is_lossy(image))
+    return Header(str(image.format).lower(), (image.size,), channels)
 
 
 def read(file: BinaryIO) -> Picture:
     file = io.BytesIO(file.read())  # Pillow looks for a footer before the start of a tiny TGA
-    start = file.read(148).ljust(148, b"\0")
+    start = file.read(138).ljust(138, b"\0")
     image = _opened(file)
-    damage = compression_damage.LOSSY if _is_lossy(image) else 0.0
     pixels, metadata = pillow_codecs.to_array(image), pillow_codecs.metadata_of(image.info)
     notes: list[str] = []
-    if has_alpha(pixels) and image.format != "DDS":
+    if has_alpha(pixels):
         pixels = _with_true_alpha(pixels, start if image.format == "TGA" else None)
     if image.format == "BMP" and start[14] == 124 and start[70:74] == b"DEBM":
         offset, size = struct.unpack_from("<II", start, 126)
@@ -56,13 +53,7 @@ def read(file: BinaryIO) -> Picture:
         notes.append(Note("its colour profile is in another file, so it was left out"))
     if image.format == "TGA":
         metadata = _with_tga_extension(metadata, file.getvalue())
-    if image.format == "DDS":
-        is_array = start[84:88] == b"DX10" and int.from_bytes(start[140:144], "little") > 1
-        if is_array or int.from_bytes(start[112:116], "little") & _DDS_CUBE_OR_VOLUME:
-            notes.append("only the first face or layer of the texture was kept")
-        if int.from_bytes(start[28:32], "little") > 1:
-            notes.append("the mipmaps were dropped")
-    return upright.finished(Picture((pixels,), damage, tuple(notes), metadata))
+    return upright.finished(Picture((pixels,), 0, tuple(notes), metadata))
 
 
 def write_bmp(output: Output, file: BinaryIO) -> None:
@@ -82,7 +73,7 @@ def write_bmp(output: Output, file: BinaryIO) -> None:
     file.write(struct.pack("<2sI4xIIiiHHIIii8x", b"BM", start + size, start, *layout))
     file.write(extra + palette)
     for strip in output.strips(frame[::-1]):
-        pixels = colour.as_rgb(strip) if channels == 4 else strip
+        pixels = conversion.as_rgb(strip) if channels == 4 else strip
         file.write(_packed(pixels, width * channels + padding))
 
 
@@ -133,14 +124,9 @@ def _with_true_alpha(pixels: np.ndarray, tga_header: bytes | None) -> np.ndarray
 
 def _opened(file: BinaryIO) -> ImageFile.ImageFile:
     from PIL.BmpImagePlugin import BmpImageFile
-    from PIL.DdsImagePlugin import DdsImageFile
     from PIL.TgaImagePlugin import TgaImageFile
 
     file.seek(0)
-    decoder = {b"BM": BmpImageFile, b"DD": DdsImageFile}.get(file.read(2), TgaImageFile)
+    decoder = BmpImageFile if file.read(2) == b"BM" else TgaImageFile
     file.seek(0)
     return decoder(file)
-
-
-def _is_lossy(image: ImageFile.ImageFile) -> bool:
-    return any(tile.codec_name == "bcn" for tile in image.tile)

@@ -141,11 +141,11 @@ def from_wide_samples(samples: np.ndarray, no_data: float | None = None) -> tupl
 
     Samples that hold no measurement become black, and have no say in the range.
     """
-    values = samples.astype(np.float32)
-    is_missing = ~(np.abs(values) < _LARGEST_MEASUREMENT)
-    if no_data is not None and abs(no_data) < _LARGEST_MEASUREMENT:
-        with np.errstate(over="ignore"):
-            is_missing |= samples == no_data
+    with np.errstate(over="ignore"):
+        values = samples.astype(np.float32)
+        is_missing = ~(np.abs(values) < _LARGEST_MEASUREMENT)
+        if no_data is not None:
+            is_missing |= values == np.float32(no_data)
     values[is_missing] = 0
     colours = 1 if values.shape[2] < 3 else 3
     colour, alpha = values[..., :colours], values[..., colours:]

@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 
+from neural_enlarge.measures import Size
 from neural_enlarge.pictures.formats import OutputFormat
 from neural_enlarge.pictures.metadata import (
     captions,
@@ -17,7 +18,7 @@ from neural_enlarge.pictures.metadata import (
 from neural_enlarge.pictures.metadata.placement import Placement
 from neural_enlarge.pictures.metadata.tiff_tags import Directory
 from neural_enlarge.pictures.notes import Note
-from neural_enlarge.pictures.picture import Density, Metadata, Size
+from neural_enlarge.pictures.picture import Density, Metadata
 from neural_enlarge.settings import Settings
 
 DAMAGED_EXIF = Note("its camera details (EXIF) are damaged, so they were left out")

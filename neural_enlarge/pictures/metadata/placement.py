@@ -3,7 +3,8 @@
 import math
 from dataclasses import dataclass, replace
 
-from neural_enlarge.pictures.picture import Size, View
+from neural_enlarge.measures import Size
+from neural_enlarge.pictures.picture import View
 
 Pair = tuple[float, float]
 

@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from neural_enlarge.pictures.colour import conversion as colour
-from neural_enlarge.pictures.colour import profiles
+from neural_enlarge.measures import Size
+from neural_enlarge.pictures.colour import conversion, profiles
 from neural_enlarge.pictures.metadata import exif, xmp_geometry
 from neural_enlarge.pictures.notes import PROFILE_DROPPED
-from neural_enlarge.pictures.picture import Density, Metadata, Picture, Size, size_of
+from neural_enlarge.pictures.picture import Density, Metadata, Picture, size_of
 
 
 def orientation_of(metadata: Metadata) -> int:
@@ -31,7 +31,7 @@ def finished(picture: Picture, orientation: int | None = None, dcf: bool = False
     if orientation is None:
         orientation = orientation_of(metadata)
     channels = picture.frames[0].shape[2]
-    if metadata.icc and not colour.suits(metadata.icc, channels):
+    if metadata.icc and not conversion.suits(metadata.icc, channels):
         metadata = replace(metadata, icc=None, png_colour=())
         notes += (PROFILE_DROPPED,)
     if tags := exif.parse(metadata.exif):

@@ -8,11 +8,12 @@ from xml.dom import expatbuilder, minidom
 from xml.parsers.expat import ExpatError
 
 PREVIEWS = re.compile(r"\b(?:Thumbnails|GImage:)")
-# Previews, and pointers to gain maps, depth maps and videos that followed the source's pixels.
-STALE = re.compile(
-    r"\b(?:(?:hdrgm|HDRGainMap|apdi|G?Container|GImage|GDepth|GAudio|Device):|HasExtendedXMP"
-    r"|Thumbnails|dcterms:provenance|MotionPhoto|MicroVideo)"
+# Also what points to the gain maps, depth maps, videos and credentials beside the source's pixels.
+ATTACHMENTS = re.compile(
+    PREVIEWS.pattern + r"|\b(?:(?:hdrgm|HDRGainMap|apdi|G?Container|GDepth|GAudio|Device):"
+    r"|dcterms:provenance|MotionPhoto|MicroVideo)"
 )
+STALE = re.compile(ATTACHMENTS.pattern + r"|\bHasExtendedXMP")
 PLACE = re.compile(
     r"gps|loca(?:tion|lity)|latitude|longt?itude|altitude|coordinates|country|province|makernote"
     r"|(?-i:City|(?:Lat|Lon|Lng|LAT|LON)\b)"

@@ -7,7 +7,7 @@ from neural_enlarge.errors import PictureError
 from neural_enlarge.pictures.notes import CREDENTIALS_DROPPED
 from neural_enlarge.pictures.pillow_images import from_pillow
 from neural_enlarge.pictures.reading import read_picture
-from tests.pictures.samples import converted, difference, image_of, noise, saved, smooth
+from tests.pictures.samples import converted, difference, image_of, noise, saved, smooth, tiff_file
 
 
 def strip_of(path):
@@ -99,3 +99,15 @@ def test_credentials_are_left_out_with_a_note(tmp_path):
     result, notes = converted(saved(tmp_path / "a.tif", smooth(), tiffinfo={52545: b"jumb c2pa"}))
     assert notes == (CREDENTIALS_DROPPED,)
     assert b"c2pa" not in result.read_bytes()
+
+
+@pytest.mark.parametrize(("dtype", "tiled"), [("u1", True), ("u2", True), ("f2", False)])
+def test_channels_that_are_stored_apart(tmp_path, dtype, tiled):
+    expected = smooth(dtype=np.uint8 if dtype == "u1" else np.uint16)
+    samples = (expected / 65535 if dtype == "f2" else expected).astype(dtype)
+    stored, size = samples.transpose(2, 0, 1).reshape(samples.shape), samples.nbytes // 3
+    offsets, sizes = [8, 8 + size, 8 + 2 * size], [size] * 3
+    layout = {322: [48], 323: [32], 324: offsets, 325: sizes, 273: [], 278: [], 279: []}
+    layout = layout if tiled else {273: offsets, 279: sizes}
+    picture = read_picture(tiff_file(tmp_path / "a.tif", stored, 2, {284: [2]} | layout))
+    assert difference(picture.frames[0], expected) <= 16 * (dtype == "f2")

@@ -10,6 +10,7 @@ from typing import BinaryIO
 
 from isal import isal_zlib
 
+from neural_enlarge.measures import Size
 from neural_enlarge.pictures.colour import png_gamma, profiles
 from neural_enlarge.pictures.metadata import captions, exif, photoshop
 from neural_enlarge.pictures.metadata.placement import Placement
@@ -19,7 +20,7 @@ from neural_enlarge.pictures.notes import (
     PROFILE_DROPPED,
     Note,
 )
-from neural_enlarge.pictures.picture import INCH, Density, Metadata, Size
+from neural_enlarge.pictures.picture import INCH, Density, Metadata
 
 SIGNATURE = b"\x89PNG\r\n\x1a\n"
 PIXEL_CHUNKS = (b"IDAT", b"fdAT")

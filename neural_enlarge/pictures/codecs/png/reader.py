@@ -13,12 +13,13 @@ import numpy as np
 from isal import isal_zlib
 from PIL import Image
 
+from neural_enlarge.measures import Size
 from neural_enlarge.pictures.codecs.png import chunks as png_chunks
 from neural_enlarge.pictures.codecs.png.chunks import Chunk
 from neural_enlarge.pictures.colour import conversion
 from neural_enlarge.pictures.metadata import upright
 from neural_enlarge.pictures.notes import Note
-from neural_enlarge.pictures.picture import Header, Picture, Size
+from neural_enlarge.pictures.picture import Header, Picture
 
 _GREY, _RGB, _PALETTE = 0, 2, 3
 _MODES = {_GREY: "L", _RGB: "RGB", _PALETTE: "P", 4: "LA", 6: "RGBA"}

@@ -9,7 +9,7 @@ from typing import BinaryIO
 import numpy as np
 from isal import isal_zlib
 
-from neural_enlarge.pictures.codecs.tiff import reader as tiff_reader
+from neural_enlarge.pictures.codecs.tiff import pages
 from neural_enlarge.pictures.metadata import exif, tiff_tags
 from neural_enlarge.pictures.metadata.tiff_tags import (
     BYTE,
@@ -26,7 +26,7 @@ from neural_enlarge.pictures.picture import Metadata, has_alpha, size_of
 # Classic TIFF ends at 4 GB. Noise grows a little under deflate.
 CLASSIC_BYTES = 3_500_000_000
 
-_ROWS_PER_STRIP, _PLANAR, _PREDICTOR, _YCBCR_POSITIONING = 278, 284, 317, 531
+_PREDICTOR, _YCBCR_POSITIONING = 317, 531
 _DEFLATE, _DIFFERENCES, _STRAIGHT_ALPHA = 8, 2, 2
 
 
@@ -38,7 +38,7 @@ def write(output: Output, file: BinaryIO) -> None:
     described += [plain] * (len(picture.frames) - len(described))
     parsed = [exif.parse(metadata.exif) for metadata in described]
     order = next((tags.order for tags in parsed if tags), "<")
-    pages = [
+    directories = [
         _page_tags(tags or Directory(order), frame, metadata)
         for tags, frame, metadata in zip(parsed, picture.frames, described, strict=True)
     ]
@@ -46,23 +46,23 @@ def write(output: Output, file: BinaryIO) -> None:
     # not depend on the offsets in it, which are known only at the end.
     start = len(tiff_tags.file_start(order, 0, big))
     offset_type = LONG8 if big else LONG
-    for tag in (tiff_reader.STRIP_OFFSETS, tiff_reader.STRIP_SIZES):
+    for tag in (pages.STRIP_OFFSETS, pages.STRIP_SIZES):
         strips = -(-len(picture.frames[0]) // strip_rows(picture.frames[0]))
-        pages[0].set(tag, offset_type, *[0] * strips)
-    file.write(bytes(start + len(tiff_tags.pack(pages[0], start, big=big)[0])))
-    for tags, frame in zip(pages, picture.frames, strict=True):
+        directories[0].set(tag, offset_type, *[0] * strips)
+    file.write(bytes(start + len(tiff_tags.pack(directories[0], start, big=big)[0])))
+    for tags, frame in zip(directories, picture.frames, strict=True):
         offsets, sizes = [], []
         for band in output.by_bands(frame, partial(_band, output, frame, order)):
             for strip in band:
                 offsets.append(file.tell())
                 sizes.append(file.write(strip))
-        tags.set(tiff_reader.STRIP_OFFSETS, offset_type, *offsets)
-        tags.set(tiff_reader.STRIP_SIZES, offset_type, *sizes)
+        tags.set(pages.STRIP_OFFSETS, offset_type, *offsets)
+        tags.set(pages.STRIP_SIZES, offset_type, *sizes)
     following = 0
-    for tags in reversed(pages[1:]):
+    for tags in reversed(directories[1:]):
         packed, following = tiff_tags.pack(tags, file.tell(), following, big)
         file.write(packed)
-    packed, first = tiff_tags.pack(pages[0], start, following, big)
+    packed, first = tiff_tags.pack(directories[0], start, following, big)
     file.seek(0)
     file.write(tiff_tags.file_start(order, first, big) + packed)
 
@@ -73,15 +73,15 @@ def _page_tags(tags: Directory, frame: np.ndarray, metadata: Metadata) -> Direct
     tags.remove(_YCBCR_POSITIONING)
     tags.set(exif.WIDTH, LONG, width)
     tags.set(exif.HEIGHT, LONG, height)
-    tags.set(_ROWS_PER_STRIP, LONG, min(height, strip_rows(frame)))
-    tags.set(tiff_reader.BITS, SHORT, *[8 * frame.itemsize] * channels)
-    tags.set(tiff_reader.SAMPLES, SHORT, channels)
-    tags.set(tiff_reader.PHOTOMETRIC, SHORT, 1 if channels < 3 else 2)
-    tags.set(tiff_reader.COMPRESSION, SHORT, _DEFLATE)
+    tags.set(pages.ROWS_PER_STRIP, LONG, min(height, strip_rows(frame)))
+    tags.set(pages.BITS, SHORT, *[8 * frame.itemsize] * channels)
+    tags.set(pages.SAMPLES, SHORT, channels)
+    tags.set(pages.PHOTOMETRIC, SHORT, 1 if channels < 3 else 2)
+    tags.set(pages.COMPRESSION, SHORT, _DEFLATE)
     tags.set(_PREDICTOR, SHORT, _DIFFERENCES)
-    tags.set(_PLANAR, SHORT, 1)
+    tags.set(pages.PLANAR, SHORT, 1)
     if has_alpha(frame):
-        tags.set(tiff_reader.EXTRA_SAMPLES, SHORT, _STRAIGHT_ALPHA)
+        tags.set(pages.EXTRA_SAMPLES, SHORT, _STRAIGHT_ALPHA)
     if metadata.density:
         exif.set_density(tags, metadata.density)
     records = metadata.iptc and metadata.iptc + bytes(-len(metadata.iptc) % 4)
