@@ -15,6 +15,7 @@ _READABLE = {
     "gif": rb"GIF8[79]a",
     "tiff": rb"II[*+]\0|MM\0[*+]",
     "bmp": rb"BM.{12}[\x0c\x10\x28\x34\x38\x40\x6c\x7c]\0\0\0",
+    "jxl": rb"\0\0\0\x0cJXL ",
     "dds": rb"DDS \x7c\0\0\0",
 }
 _UNREADABLE = {
@@ -24,7 +25,6 @@ _UNREADABLE = {
     "PDF": rb"%PDF-",
     "PostScript (EPS)": rb"%!PS-Adobe|\xc5\xd0\xd3\xc6",
     "SVG": rb"(?:\xef\xbb\xbf)?\s*(?:<[?!][^<]*)*<svg[\s>]",
-    "JPEG XL": rb"\0\0\0\x0cJXL ",
     "JPEG 2000": rb"\0\0\0\x0cjP  |\xff\x4f\xff\x51",
     "JPEG XR": rb"II\xbc\x01",
     "OpenEXR": rb"v/1\x01",
@@ -43,7 +43,6 @@ _UNREADABLE_EXTENSIONS = {
     "SVG": "svg svgz",
     "PDF": "pdf",
     "Photoshop (PSD)": "psd psb",
-    "JPEG XL": "jxl",
     "icon": "ico icns cur",
     "Netpbm": "pbm pgm ppm pnm pam pfm",
     "PCX": "pcx",
@@ -76,8 +75,11 @@ def identify(start: bytes, extension: str) -> str | None:
             return "avif"
         if brands & _HEIC_BRANDS:
             return "heic"
-    if (extension in PICTURE_EXTENSIONS or not extension) and _could_be_tga(start):
-        return "tga"
+    if extension in PICTURE_EXTENSIONS or not extension:
+        if start.startswith(b"\xff\x0a"):  # too short a signature to trust in other files
+            return "jxl"
+        if _could_be_tga(start):
+            return "tga"
     return _BY_EXTENSION.get(extension)
 
 

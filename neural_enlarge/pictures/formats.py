@@ -1,15 +1,19 @@
 """The formats that we write: what each can hold, and which one a picture gets."""
 
+from __future__ import annotations
+
+from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-
-import numpy as np
+from typing import TYPE_CHECKING
 
 from neural_enlarge.errors import PictureError
 from neural_enlarge.measures import Size
 from neural_enlarge.pictures.notes import Note
-from neural_enlarge.pictures.picture import Header
 from neural_enlarge.settings import Settings
+
+if TYPE_CHECKING:  # the window imports this before its first paint, which NumPy would delay
+    from neural_enlarge.pictures.picture import Header
 
 ANY_SIDE = 2**31 - 1
 # Above this the prediction modes overflow the first partition of a lossy WebP.
@@ -46,9 +50,12 @@ class OutputFormat:
     def extension(self) -> str:
         return self.extensions[0]
 
-    def bits_per_pixel(self, quality: float | np.ndarray) -> np.ndarray:
+    def bits_per_pixel(self, quality: int) -> float:
         """What a typical photograph takes when it is lossy."""
-        return np.exp(np.interp(quality, _QUALITIES, np.log(_BITS_PER_PIXEL[self.name])))
+        at = bisect_left(_QUALITIES, quality, lo=1)
+        low, high = _BITS_PER_PIXEL[self.name][at - 1 : at + 1]
+        share = (quality - _QUALITIES[at - 1]) / (_QUALITIES[at] - _QUALITIES[at - 1])
+        return low * (high / low) ** share
 
 
 _WEB_BLOCKS = ("icc", "density", "exif", "xmp")
@@ -66,6 +73,8 @@ FORMATS = {format.name: format for format in (
     # The largest that libavif, and so most viewers, will open.
     OutputFormat("avif", "AVIF", (".avif", ".avifs"), 32_768, 16_384**2, quality=90, deep=True,
                  animation=True, blocks=_WEB_BLOCKS, working_bytes=40),
+    OutputFormat("jxl", "JPEG XL", (".jxl",), 2**30, quality=90, deep=True, blocks=_WEB_BLOCKS,
+                 working_bytes=40),
     OutputFormat("tga", "TGA", (".tga",), 65_535),
     # The largest that Direct3D takes.
     OutputFormat("dds", "DDS", (".dds",), 16_384, working_bytes=3),
@@ -160,7 +169,7 @@ def estimate_bytes(
     elif format.lossless:
         per_pixel = header.channels * (0.4 if header.bits == 8 or not format.deep else 1.6)
     else:
-        per_pixel = float(format.bits_per_pixel(settings.quality or format.quality)) / 8
+        per_pixel = format.bits_per_pixel(settings.quality or format.quality) / 8
     size = 1000 + round(pixels * per_pixel)
     return min(size, settings.max_file_size or size)
 

@@ -50,6 +50,27 @@ class Metadata:
     view: View = (0, 0, 1, 1)
 
 
+class GainCurve(NamedTuple):
+    """What a gain map's levels mean: level 0 is `low` stops brighter, and level 255 `high`."""
+
+    low: float
+    high: float
+    gamma: float
+    base_offset: float
+    hdr_offset: float
+
+
+@dataclass(frozen=True)
+class GainMap:
+    """How much brighter a photo is on an HDR screen. It covers the source, at any resolution."""
+
+    pixels: np.ndarray  # upright, 8-bit grey or RGB
+    curves: tuple[GainCurve, ...]  # one, or one for each of red, green and blue
+    headrooms: tuple[float, float]  # stops: the screens on which none and all of it applies
+    in_base_colours: bool = True  # else it applies in those of `icc`
+    icc: bytes | None = None
+
+
 @dataclass(frozen=True)
 class Picture:
     """Upright pixels, one array for each frame or page.
@@ -66,6 +87,7 @@ class Picture:
     durations: tuple[float, ...] = ()  # milliseconds for each frame; empty unless animated
     plays: int = 0  # how often an animation plays; 0 is for ever
     header: "Header | None" = None  # of the file that it was read from
+    gain_map: GainMap | None = None
     sample_range: tuple[float, float] = (0, 1)  # what a float texture's black and white are
     # A JPEG's compressed pixels, and the frame they decode to. If that very frame is written as
     # JPEG again, they are reused, and it loses nothing.
@@ -87,7 +109,7 @@ class Picture:
 class Header:
     """What is known of a picture without decoding it."""
 
-    format: str  # png, jpeg, webp, tiff, avif, bmp, tga, gif, heic or dds
+    format: str  # png, jpeg, webp, tiff, avif, bmp, tga, gif, heic, jxl or dds
     sizes: tuple[Size, ...]  # of every frame or page, upright
     channels: int  # the most that a frame can have
     bits: int = 8  # 8 or 16, as the frames will be

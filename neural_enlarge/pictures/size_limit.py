@@ -70,10 +70,11 @@ def _next_quality(
         return 1  # a poor file, or proof that there is none
     # A line through the two nearest tries, against a typical photograph's sizes, in logarithms.
     nearest = sorted(sizes, key=lambda quality: abs(math.log(sizes[quality] / limit)))[:2]
-    x = np.log(format.bits_per_pixel(np.array(nearest)))
+    typical = np.log([format.bits_per_pixel(quality) for quality in range(101)])
+    x = typical[nearest]
     y = np.log([sizes[quality] for quality in nearest])
     slope = max((y[0] - y[1]) / (x[0] - x[1]), 0.02) if len(nearest) == 2 else 1
-    expected = y[0] + slope * (np.log(format.bits_per_pixel(candidates)) - x[0])
+    expected = y[0] + slope * (typical[candidates] - x[0])
     # While nothing fits, aim ever lower, so that the last try is free to improve.
     margin = 0 if fits else {2: 0.15, 3: 0.02}.get(tries_left, 0) * min(slope, 1)
     return int(candidates[expected <= math.log(limit) - margin].max(initial=candidates[0]))

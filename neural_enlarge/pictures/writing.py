@@ -11,7 +11,7 @@ from neural_enlarge.pictures import size_limit
 from neural_enlarge.pictures.codecs.table import WRITERS
 from neural_enlarge.pictures.colour import png_gamma, profiles
 from neural_enlarge.pictures.formats import OutputFormat, check_fits, first_frame_note, format_notes
-from neural_enlarge.pictures.metadata import carrying
+from neural_enlarge.pictures.metadata import carrying, gain_maps
 from neural_enlarge.pictures.notes import Note
 from neural_enlarge.pictures.output import Output
 from neural_enlarge.pictures.picture import Picture, has_alpha, size_of
@@ -61,6 +61,11 @@ def write_picture_to(
     notes = [*picture.notes, *map(Note, _changes(picture, format, settings))]
     if gamma:
         notes.append(Note(f"its gamma of {gamma:.2g} was converted to sRGB's for {format.label}"))
+    if picture.gain_map and format.name == "jpeg":
+        size = size_of(picture.frames[0])
+        picture = replace(
+            picture, gain_map=gain_maps.fitted(picture.gain_map, picture.metadata, size)
+        )
     pages = []
     is_tinted = has_alpha(picture.frames[0]) and len(set(settings.background_rgb)) > 1
     if is_tinted and not format.alpha and settings.alpha != "data":
@@ -99,7 +104,10 @@ def _changes(picture: Picture, format: OutputFormat, settings: Settings) -> Iter
     if picture.metadata.icc not in (None, profiles.srgb()) and "icc" not in format.blocks:
         yield f"colours were converted to sRGB: {label} holds no colour profile"
     points = dict(picture.metadata.png_colour).get(b"cICP", b"")
-    if any(code in (profiles.PQ, profiles.HLG) for code in points[1:2]) and format.name != "png":
-        yield "it is no longer HDR, and shows at ordinary brightness; PNG keeps it as HDR"
+    is_hdr = any(code in (profiles.PQ, profiles.HLG) for code in points[1:2])
+    if is_hdr and format.name not in ("png", "jxl"):
+        yield "it is no longer HDR, and shows at ordinary brightness; PNG and JPEG XL keep HDR"
+    if picture.gain_map and format.name != "jpeg":
+        yield "its HDR gain map was left out, so it shows at ordinary brightness; JPEG keeps it"
     if picture.durations and not format.animation:
         yield f"the frames became pages, without their timing: {label} has no animation"

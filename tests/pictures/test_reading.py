@@ -218,7 +218,7 @@ def test_a_multi_picture_jpeg_is_one_picture(tmp_path):
     result, notes = converted(source)
     assert Image.open(result).format == "JPEG"
     assert difference(pixels_of(result)[::2, ::2], smooth()) < 3
-    assert "gain map" in notes[0]
+    assert "attached pictures" in notes[0]
 
 
 @pytest.mark.parametrize("format", ["bmp", "tga"])

@@ -107,7 +107,7 @@ def test_a_samsung_trailer_may_stand_for_the_end_marker(tmp_path, has_end_marker
 def test_photoshop_layers_and_paths_are_not_dropped_silently(tmp_path):
     path = b"8BIM\x07\xd0\x06Path 1\0" + struct.pack(">I", 26) + bytes(26)
     photo = jpeg_with(tmp_path / "a.jpg", (0xED, b"Photoshop 3.0\0" + path))
-    assert "clipping path" in converted(photo)[1][0]
+    assert path in converted(photo)[0].read_bytes()
     result, notes = converted(saved(tmp_path / "a.tif", tiffinfo={34377: path, 37724: b"Adobe"}))
     assert "layers" in notes[0]
     assert Image.open(result).getexif()[34377] == path

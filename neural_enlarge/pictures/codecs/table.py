@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from PIL import Image
 
 from neural_enlarge.errors import PictureError
-from neural_enlarge.pictures.codecs import bitmaps
+from neural_enlarge.pictures.codecs import bitmaps, jxl
 from neural_enlarge.pictures.codecs.dds import reader as dds_reader
 from neural_enlarge.pictures.codecs.dds import writer as dds_writer
 from neural_enlarge.pictures.codecs.gif import reader as gif_reader
@@ -31,6 +31,7 @@ READERS = {
     "tiff": tiff_reader,
     "avif": avif,
     "heic": heic,
+    "jxl": jxl,
     "gif": gif_reader,
     "bmp": bitmaps,
     "tga": bitmaps,
@@ -42,6 +43,7 @@ WRITERS = {
     "webp": webp_writer.write,
     "tiff": tiff_writer.write,
     "avif": avif.write,
+    "jxl": jxl.write,
     "gif": gif_writer.write,
     "bmp": bitmaps.write_bmp,
     "tga": bitmaps.write_tga,

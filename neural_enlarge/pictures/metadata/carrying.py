@@ -114,7 +114,7 @@ def for_format(metadata: Metadata, format: OutputFormat) -> tuple[Metadata, list
     if format.name == "jpeg":
         text = tuple(item for item in text if item[0] != "Comment")
     packet = captions.added_to_xmp(packet, records, text)
-    if metadata.density and format.name in ("webp", "avif"):
+    if metadata.density and format.name in ("webp", "avif", "jxl"):
         tags = exif.parse(block) or Directory()
         exif.set_density(tags, metadata.density)
         block = exif.to_bytes(tags)

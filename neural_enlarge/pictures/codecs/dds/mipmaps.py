@@ -15,7 +15,7 @@ def halved(pixels: np.ndarray, srgb: bool, normals: bool) -> np.ndarray:
     size, channels = (max(width // 2, 1), max(height // 2, 1)), pixels.shape[2]
     if pixels.dtype == np.uint8 and channels != 2 and not srgb:
         mode = {1: "L", 3: "RGB", 4: "CMYK"}[channels]  # as RGBA, colour would be weighted by alpha
-        image = Image.frombuffer(mode, (width, height), pixels.data, "raw", mode, 0, 1)
+        image = Image.frombuffer(mode, (width, height), pixels, "raw", mode, 0, 1)
         smaller = np.atleast_3d(np.array(_reduced(image, size)))
     else:
         smaller = np.empty((size[1], size[0], channels), pixels.dtype)

@@ -2,18 +2,21 @@
 
 import io
 from dataclasses import replace
-from typing import BinaryIO
+from typing import TYPE_CHECKING, BinaryIO
 
 import numpy as np
 from PIL import Image
 
 from neural_enlarge.pictures.codecs import pillow_codecs
-from neural_enlarge.pictures.codecs.heif import avif_plays, boxes, heic
+from neural_enlarge.pictures.codecs.heif import avif_plays, boxes, gain_map, heic
 from neural_enlarge.pictures.colour import conversion, profiles
 from neural_enlarge.pictures.metadata import exif, upright
 from neural_enlarge.pictures.notes import Note
 from neural_enlarge.pictures.output import Output
 from neural_enlarge.pictures.picture import Header, Metadata, Picture
+
+if TYPE_CHECKING:
+    from PIL.AvifImagePlugin import AvifImageFile
 
 
 def read_header(file: BinaryIO) -> Header:
@@ -32,6 +35,19 @@ def read(file: BinaryIO) -> Picture:
     coding = boxes.read_coding(file)
     boxes.check_coded_data(file)
     image = AvifImageFile(file)
+    orientation = _orientation(image)
+
+    def decode_map(file: BinaryIO) -> np.ndarray:
+        stored = Picture((pillow_codecs.to_array(AvifImageFile(file)),))
+        return upright.finished(stored, orientation).frames[0]
+
+    picture = _decoded(file, image, coding)
+    if coding.has_gain_map:
+        return gain_map.attached(picture, lambda: gain_map.of_tone_map(file, decode_map))
+    return picture
+
+
+def _decoded(file: BinaryIO, image: "AvifImageFile", coding: boxes.Coding) -> Picture:
     if coding.bits == 8 or image.is_animated:
         picture = pillow_codecs.decoded(image, 0)
         if image.is_animated:

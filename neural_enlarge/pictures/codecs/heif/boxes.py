@@ -1,12 +1,14 @@
-"""The boxes of AVIF and HEIC, for what Pillow and libvips do not pass on."""
+"""The boxes of AVIF, HEIC and JPEG XL, for what the libraries do not pass on."""
 
 import io
 import os
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 from typing import BinaryIO, NamedTuple, TypeVar
 
 Data = TypeVar("Data", bytes, memoryview)
+Boxes = Mapping[bytes, bytes | memoryview]  # the children of a `meta` box
 
 _C2PA = bytes.fromhex("d8fec3d61b0e483c92975828877ec481")
 # HEVC cannot hold three zeros in a row, and AV1's encoders make hardly more.
@@ -29,9 +31,12 @@ class Coding(NamedTuple):
         return self.matrix == 0
 
 
-class Item(NamedTuple):
+@dataclass
+class Item:
     kind: bytes
-    parts: list[tuple[int, int]]  # the start and length of each, in the file
+    entry: memoryview  # in the list of items
+    parts: list[tuple[int, int]] = field(default_factory=list)  # the start and length of each
+    in_meta: bool = False  # they lie in the `idat` box, not in the file
 
 
 def read_coding(file: BinaryIO) -> Coding:
@@ -39,16 +44,19 @@ def read_coding(file: BinaryIO) -> Coding:
     boxes, has_credentials = {}, False
     for kind, size in top_boxes(file):
         if kind == b"meta":
-            boxes = dict(_boxes(file.read(size)[4:]))
+            boxes = dict(children(file.read(size)[4:]))
         elif kind == b"uuid":
             has_credentials |= file.read(16) == _C2PA
-    coding = Coding(
-        has_gain_map=b"tmap" in boxes.get(b"iinf", b""), has_credentials=has_credentials
-    )
-    groups = dict(_boxes(boxes.get(b"iprp", b"")))
-    properties = list(_boxes(groups.get(b"ipco", b"")))
-    primary = int.from_bytes(boxes.get(b"pitm", b"")[4:])
-    for index in _associations(groups.get(b"ipma", bytes(8)), primary):
+    coding = coding_of(boxes, int.from_bytes(boxes.get(b"pitm", b"")[4:]))
+    has_gain_map = b"tmap" in boxes.get(b"iinf", b"")
+    return coding._replace(has_gain_map=has_gain_map, has_credentials=has_credentials)
+
+
+def coding_of(boxes: Boxes, item: int) -> Coding:
+    coding = Coding()
+    groups = dict(children(bytes(boxes.get(b"iprp", b""))))
+    properties = list(children(groups.get(b"ipco", b"")))
+    for index in _associations(groups.get(b"ipma", bytes(8)), item):
         kind, data = properties[index]
         if kind == b"colr" and data.startswith(b"nclx"):
             primaries, transfer, matrix = struct.unpack_from(">HHH", data, 4)
@@ -65,10 +73,9 @@ def check_coded_data(file: BinaryIO) -> None:
     parts, ends, has_track = [], [], False
     for kind, size in top_boxes(file):
         if kind == b"meta":
-            found = items(dict(_boxes(file.read(size)[4:]))).values()
-            parts = [
-                part for item in found if item.kind in (b"av01", b"hvc1") for part in item.parts
-            ]
+            found = items(dict(children(file.read(size)[4:]))).values()
+            coded = (item for item in found if item.kind in (b"av01", b"hvc1") and not item.in_meta)
+            parts = [part for item in coded for part in item.parts]
         elif kind == b"mdat":
             length = min(size, len(_ZEROS))
             ends.append((file.tell() + size - length, length))
@@ -89,7 +96,7 @@ def top_boxes(file: BinaryIO) -> Iterator[tuple[bytes, int]]:
         size, kind, long_size = struct.unpack(">I4sQ", file.read(16))
         head, size = (16, long_size) if size == 1 else (8, size or end - at)
         if size < head or at + size > end:
-            if kind in (b"meta", b"mdat", b"moov"):
+            if kind in (b"meta", b"mdat", b"moov", b"jxlc", b"jxlp"):
                 raise EOFError
             break  # phones append their own data
         file.seek(at + head)
@@ -98,30 +105,31 @@ def top_boxes(file: BinaryIO) -> Iterator[tuple[bytes, int]]:
     file.seek(0)
 
 
-def items(boxes: dict[bytes, bytes]) -> dict[int, Item]:
-    """The items that the children of a `meta` box list, by their numbers."""
-    listing, found = boxes.get(b"iinf", b"\0"), {}
-    for _, entry in _boxes(listing[8 if listing[0] else 6 :]):
+def items(boxes: Boxes) -> dict[int, Item]:
+    """The pictures and other items of a file, by their numbers."""
+    listing, found = memoryview(boxes.get(b"iinf", b"\0")), {}
+    for _, entry in children(listing[8 if listing[0] else 6 :]):
         width = 4 if entry[0] == 3 else 2
-        found[int.from_bytes(entry[4 : 4 + width])] = Item(entry[6 + width :][:4], [])
+        found[int.from_bytes(entry[4 : 4 + width])] = Item(bytes(entry[6 + width :][:4]), entry)
     table = io.BytesIO(boxes.get(b"iloc", bytes(8)))
 
     def number(width: int) -> int:
-        if len(field := table.read(width)) < width:
+        if len(digits := table.read(width)) < width:
             raise EOFError
-        return int.from_bytes(field)
+        return int.from_bytes(digits)
 
     version, widths = number(4) >> 24, number(2)
     offset, length, base, index = (widths >> shift & 15 for shift in (12, 8, 4, 0))
     for _ in range(number(4 if version == 2 else 2)):
         item = found.get(number(4 if version == 2 else 2))
-        is_in_file = not (version and number(2) & 15)
+        in_meta = bool(version and number(2) & 15)
         number(2)
         start = number(base)
         for _ in range(number(2) if length else min(number(2), 1)):
             number(index if version else 0)
             part = start + number(offset), number(length)
-            if item and is_in_file:
+            if item:
+                item.in_meta = in_meta
                 item.parts.append(part)
     return found
 
@@ -130,11 +138,11 @@ def find(data: memoryview, path: bytes) -> list[memoryview]:
     """The contents of every box at a path such as `moov/trak`."""
     found = [data]
     for name in path.split(b"/"):
-        found = [box for parent in found for kind, box in _boxes(parent) if kind == name]
+        found = [box for parent in found for kind, box in children(parent) if kind == name]
     return found
 
 
-def _boxes(data: Data) -> Iterator[tuple[bytes, Data]]:
+def children(data: Data) -> Iterator[tuple[bytes, Data]]:
     at = 0
     while at + 8 <= len(data) and (size := int.from_bytes(data[at : at + 4])) >= 8:
         yield bytes(data[at + 4 : at + 8]), data[at + 8 : at + size]

@@ -1,29 +1,30 @@
 """Reading JPEG. Of a multi-picture file, the first picture is the photograph."""
 
+import math
 import os
 import struct
 import weakref
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from typing import BinaryIO
 
 import numpy as np
 
 from neural_enlarge.measures import Size
 from neural_enlarge.pictures import compression_damage
-from neural_enlarge.pictures.codecs.jpeg import scans
+from neural_enlarge.pictures.codecs.jpeg import scans, ultra_hdr
 from neural_enlarge.pictures.codecs.jpeg.segments import (
     END,
     Segment,
     packed,
-    photoshop_resources,
     read_metadata,
     read_segments,
 )
 from neural_enlarge.pictures.colour import conversion, profiles
-from neural_enlarge.pictures.metadata import iptc, upright
+from neural_enlarge.pictures.metadata import gain_maps, upright
 from neural_enlarge.pictures.notes import CREDENTIALS_DROPPED, Note
-from neural_enlarge.pictures.picture import Header, Metadata, Picture
+from neural_enlarge.pictures.picture import GainMap, Header, Metadata, Picture
 
 _FRAME_MARKERS = set(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
 _PROGRESSIVE = {0xC2, 0xCA}
@@ -41,16 +42,25 @@ def read_header(file: BinaryIO) -> Header:
 
 def read(file: BinaryIO) -> Picture:
     segments = read_segments(file)
+    first_scan = file.tell()
     pixels, compressed = _read_pixels(file, segments)
     metadata = read_metadata(segments)
-    notes = [*iptc.notes_on_resources(photoshop_resources(segments))]
+    notes: list[str] = []
+    file.seek(first_scan)
+    gain_map = _gain_map(file, segments, metadata, notes)
     if pixels.shape[2] == 4:
         # Every writer of CMYK follows Photoshop, which stores it inverted.
         pixels, note = conversion.from_cmyk(~pixels, metadata.icc)
         metadata = replace(metadata, icc=profiles.srgb())
         notes.append(note)
     notes += _left_out(file, segments, metadata)
-    picture = Picture((pixels,), _damage(segments, _frame(segments)[2]), tuple(notes), metadata)
+    picture = Picture(
+        (pixels,),
+        _damage(segments, _frame(segments)[2]),
+        tuple(dict.fromkeys(notes)),
+        metadata,
+        gain_map=gain_map,
+    )
     if compressed and _is_jfif(segments):
         picture = replace(picture, compressed=(weakref.ref(pixels), compressed))
     return upright.finished(picture, dcf=True)
@@ -76,9 +86,38 @@ def _read_pixels(file: BinaryIO, segments: list[Segment]) -> tuple[np.ndarray, b
     return pixels, body[len(colour) :] + END if has_end else None
 
 
+def _gain_map(
+    file: BinaryIO, segments: list[Segment], metadata: Metadata, notes: list[str]
+) -> GainMap | None:
+    """Upright. A bad map must not cost the photo, and other attached pictures are left out."""
+    index = next((data for _, data in segments if data.startswith(ultra_hdr.INDEX)), None)
+    if index is None:
+        return None
+
+    def decode(found: list[Segment]) -> np.ndarray:
+        if math.prod(_frame(found)[0]) > 4 * math.prod(_frame(segments)[0]):
+            raise ValueError("the map is far larger than its picture")
+        pixels = _read_pixels(file, found)[0][..., :3]
+        return upright.finished(Picture((pixels,)), upright.orientation_of(metadata)).frames[0]
+
+    gain_map = None
+    try:
+        for found in ultra_hdr.attached(file, index):
+            if not gain_map and (
+                gain_map := ultra_hdr.gain_map_of(found, partial(decode, found), metadata)
+            ):
+                continue
+            notes.append(Note("the attached pictures (previews or other views) were left out"))
+    except gain_maps.ERRORS:
+        notes.append(Note("an attached picture, such as an HDR gain map, could not be read"))
+        return gain_map
+    is_expected = any(data.startswith(ultra_hdr.ISO) or b"hdrgm:" in data for _, data in segments)
+    if is_expected and not gain_map:
+        notes.append(gain_maps.UNREADABLE)
+    return gain_map
+
+
 def _left_out(file: BinaryIO, segments: list[Segment], metadata: Metadata) -> Iterator[Note]:
-    if any(marker == 0xE2 and data.startswith(b"MPF\0") for marker, data in segments):
-        yield Note("the attached pictures (a gain map, preview or second view) were left out")
     if any(marker == 0xEB and b"c2pa" in data[:64] for marker, data in segments):
         yield CREDENTIALS_DROPPED
     # Samsung lists the blocks that it appends in a table at the very end.

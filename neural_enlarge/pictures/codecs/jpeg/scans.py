@@ -20,7 +20,8 @@ _MODES = {1: "L", 3: "RGB", 4: "CMYK"}
 
 def split(data: bytes) -> tuple[int, list[bytes]]:
     """Where the scans end in data that starts with one, and the header of each."""
-    at, headers = 0, []
+    at = 0
+    headers: list[bytes] = []
     while marker := _MARKER.search(data, at):
         kind, at = marker[0][1], marker.end()
         if kind not in _BETWEEN_SCANS:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import partial
 from typing import BinaryIO
 
-from neural_enlarge.pictures.metadata import captions, exif, iptc, xmp
+from neural_enlarge.pictures.metadata import captions, exif, photoshop, xmp
 from neural_enlarge.pictures.metadata.tiff_tags import EXIF, MAKER_NOTE
 from neural_enlarge.pictures.notes import Note
 from neural_enlarge.pictures.picture import Density, Metadata
@@ -28,9 +28,9 @@ _MAX_DATA = 65533
 _STANDALONE = (0x00, 0x01, *range(0xD0, 0xD9))
 
 
-def read_segments(file: BinaryIO) -> list[Segment]:
+def read_segments(file: BinaryIO, start: int = 0) -> list[Segment]:
     """Every segment up to the first scan. Stray bytes between them are common, and passed over."""
-    file.seek(2)
+    file.seek(start + 2)
     segments: list[Segment] = []
     previous = 0
     for _ in range(MOST_STRAY_BYTES):
@@ -58,32 +58,31 @@ def read_metadata(segments: list[Segment]) -> Metadata:
     name = re.search(rb"HasExtendedXMP\W{1,9}(\w{32})", packet or b"")
     extension = sorted(part[36:] for part in parts(_EXTENDED_XMP) if name and part[:32] == name[1])
     comments = (captions.decoded(part.rstrip(b"\0")) for part in parts(_COMMENT))
-    return Metadata(
+    metadata = Metadata(
         icc=b"".join(part[2:] for part in sorted(parts(_ICC), key=lambda p: p[:1])) or None,
         density=_density(next(iter(parts(_JFIF)), b"")),
         exif=exif.without_prefix(b"".join(parts(_EXIF))) or None,
         xmp=packet,
         extended_xmp=b"".join(part[4:] for part in extension) or None,
-        iptc=iptc.from_resources(photoshop_resources(segments)),
         text=tuple(("Comment", comment) for comment in comments if comment),
     )
+    return photoshop.added_to(metadata, b"".join(parts(_PHOTOSHOP)))
 
 
-def photoshop_resources(segments: list[Segment]) -> bytes:
-    return b"".join(_parts(segments, _PHOTOSHOP))
-
-
-def metadata_segments(metadata: Metadata, notes: list[str]) -> Iterator[bytes]:
+def metadata_segments(
+    metadata: Metadata, notes: list[str], leading_xmp: bytes | None = None
+) -> Iterator[bytes]:
+    """`leading_xmp` comes first in the main XMP packet, even if the rest overflows."""
     x, y, per_inch = metadata.density or Density(1, 1, per_inch=False)
     x, y = (min(max(round(value), 1), 65535) for value in (x, y))
     yield _segment(_JFIF, struct.pack(">BBBHHxx", 1, 1, per_inch, x, y))
     if metadata.exif and (block := _exif_that_fits(metadata.exif, notes)):
         yield _segment(_EXIF, block)
-    yield from _xmp_segments(metadata.xmp, metadata.extended_xmp)
+    yield from _xmp_segments(metadata.xmp, metadata.extended_xmp, leading_xmp)
     profile = _split(metadata.icc, _ICC, 2)
     for number, part in enumerate(profile, 1):
         yield _segment(_ICC, bytes([number, len(profile)]) + part)
-    for part in _split(metadata.iptc and iptc.to_resources(metadata.iptc), _PHOTOSHOP):
+    for part in _split(photoshop.resources_of(metadata), _PHOTOSHOP):
         yield _segment(_PHOTOSHOP, part)
     for key, value in metadata.text:
         if key == "Comment":
@@ -116,10 +115,14 @@ def _exif_that_fits(block: bytes, notes: list[str]) -> bytes | None:
     return block if len(block) <= room else None
 
 
-def _xmp_segments(packet: bytes | None, extension: bytes | None) -> Iterator[bytes]:
-    room = _MAX_DATA - len(_XMP[1])
+def _xmp_segments(
+    packet: bytes | None, extension: bytes | None, leading: bytes | None
+) -> Iterator[bytes]:
+    room = _MAX_DATA - len(_XMP[1]) - (len(leading) + 1000 if leading else 0)
     if packet and len(packet) > (room - 1000 if extension else room):
         packet, extension = None, xmp.merged(packet, extension) if extension else packet
+    if leading:
+        packet = xmp.merged(leading, packet or b"")
     if extension:
         name, pointer = xmp.pointer_to(extension)
         yield _segment(_XMP, xmp.merged(packet, pointer))

@@ -6,7 +6,7 @@ from typing import BinaryIO
 import numpy as np
 
 from neural_enlarge.pictures.codecs import pillow_codecs
-from neural_enlarge.pictures.codecs.jpeg import segments
+from neural_enlarge.pictures.codecs.jpeg import segments, ultra_hdr
 from neural_enlarge.pictures.output import Output
 
 # Pillow copies the pixels and blocks other threads. libvips does neither, but is slow to start.
@@ -17,11 +17,15 @@ def write(output: Output, file: BinaryIO) -> None:
     picture = output.picture
     is_unchanged = picture.compressed and picture.compressed[0]() is picture.frames[0]
     if picture.compressed and is_unchanged and output.settings.quality is None:
-        pixels = picture.compressed[1]
+        pixels = memoryview(picture.compressed[1])
     else:
         pixels = _compressed(output, output.whole(picture.frames[0]))
-    file.writelines([segments.START, *segments.metadata_segments(picture.metadata, output.notes)])
-    file.write(pixels)
+    metadata, gain_map, notes = picture.metadata, picture.gain_map, output.notes
+    if gain_map:
+        map_pixels = _compressed(output, gain_map.pixels)
+        file.writelines(ultra_hdr.joined(metadata, pixels, gain_map, map_pixels, notes))
+    else:
+        file.writelines([segments.START, *segments.metadata_segments(metadata, notes), pixels])
 
 
 def _compressed(output: Output, pixels: np.ndarray) -> memoryview:

@@ -1,0 +1,158 @@
+import io
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from neural_enlarge.errors import PictureError
+from neural_enlarge.pictures.formats import FORMATS
+from neural_enlarge.pictures.header import read_header
+from neural_enlarge.pictures.reading import read_picture
+from neural_enlarge.pictures.writing import write_picture
+from neural_enlarge.settings import Settings
+from tests.pictures.samples import (
+    converted,
+    difference,
+    noise,
+    packet,
+    png_chunk,
+    png_file,
+    saved,
+    smooth,
+    stock_profile,
+)
+
+pyjpegxl = pytest.importorskip("pyjpegxl")
+
+# Two frames of 2×2, black and then white, made by cjxl.
+ANIMATION = bytes.fromhex(
+    "ff0a0810c100028a4b0208029209000020004b12c58285241c00080292050038004b12c5828524d628603c007d0000"
+)
+
+
+def jxl(path, pixels, **options):
+    path.write_bytes(
+        pyjpegxl.encode_from_numpy(pixels, speed=pyjpegxl.EncoderSpeed.Thunder, **options)
+    )
+    return path
+
+
+def decoded(path):
+    return pyjpegxl.decode_to_numpy(path.read_bytes())
+
+
+@pytest.mark.parametrize("channels", [1, 2, 3, 4])
+@pytest.mark.parametrize("dtype", [np.uint8, np.uint16])
+@pytest.mark.parametrize("size", [(48, 32), (301, 7)])
+def test_a_lossless_file_keeps_every_bit(tmp_path, channels, dtype, size):
+    pixels = noise(channels, size, dtype)
+    source = jxl(tmp_path / "a.jxl", pixels, lossless=True)
+    header, picture = read_header(source), read_picture(source)
+    assert (header.size, header.bytes_per_pixel) == (size, pixels[0, 0].nbytes)
+    assert (header.lossless, picture.damage, picture.metadata.icc) == (True, 0, None)
+    result, notes = converted(source)
+    assert (result.suffix, notes) == (".jxl", ())
+    assert np.array_equal(decoded(result)[1][::2, ::2], pixels)
+
+
+@pytest.mark.parametrize("channels", [1, 3, 4])
+def test_a_lossy_file_stays_lossy(tmp_path, channels):
+    result, _ = converted(jxl(tmp_path / "a.jxl", smooth(channels)))
+    assert not read_header(result).lossless
+    assert read_picture(result).damage > 0
+    assert difference(decoded(result)[1][::2, ::2], smooth(channels)) < 2
+
+
+def test_every_quality_is_a_step(tmp_path):
+    source = saved(tmp_path / "a.png", smooth(size=(96, 64)) // 2 + noise(size=(96, 64)) // 2)
+    qualities = 1, 10, 30, 60, 90, 100
+    sizes = [converted(source, format="jxl", quality=q)[0].stat().st_size for q in qualities]
+    assert sizes == sorted(set(sizes))
+    result, notes = converted(source, format="jxl", max_file_size=sizes[3])
+    assert 0.85 * sizes[3] < result.stat().st_size <= sizes[3]
+    assert "quality" in notes[0]
+
+
+@pytest.mark.parametrize("options", [{}, {"quality": 90}])
+def test_the_profile_and_metadata_go_there_and_back(tmp_path, options):
+    tags = Image.Exif()
+    tags[271], tags[34853] = "Maker", {1: "N"}
+    blocks = {"icc_profile": stock_profile("p3"), "exif": tags, "dpi": (300, 300)}
+    source = saved(tmp_path / "a.jpg", xmp=packet('xmp:Rating="4"'), **blocks)
+    middle, notes = converted(source, format="jxl", metadata="no-location", **options)
+    back = Image.open(converted(middle, format="png")[0])
+    assert (notes, back.info["icc_profile"]) == ((), stock_profile("p3"))
+    assert (back.getexif()[271], 34853 in back.getexif()) == ("Maker", False)
+    assert b"Rating" in back.info["xmp"]
+    assert back.info["dpi"] == pytest.approx((300, 300), abs=0.1)
+    assert difference(np.asarray(back)[::4, ::4], Image.open(source)) < 2
+
+
+def test_a_repacked_jpeg_is_lossy_and_turned_once(tmp_path):
+    tags = Image.Exif()
+    tags[274] = 6
+    jpeg = saved(io.BytesIO(), format="JPEG", exif=tags, quality=95).getvalue()
+    (tmp_path / "a.jxl").write_bytes(pyjpegxl.jpeg_to_jxl(jpeg))
+    header = read_header(tmp_path / "a.jxl")
+    assert (header.size, header.lossless) == ((32, 48), False)
+    result = Image.open(converted(tmp_path / "a.jxl", format="png")[0])
+    assert result.getexif().get(274, 1) == 1
+    assert difference(np.asarray(result)[::2, ::2], np.rot90(smooth(), -1)) < 2
+
+
+@pytest.mark.parametrize("options", [{}, {"quality": 95}])
+@pytest.mark.parametrize("transfer", [16, 18])
+def test_hdr_stays_hdr(tmp_path, transfer, options):
+    pixels, points = smooth(dtype=np.uint16), png_chunk(b"cICP", bytes([9, transfer, 0, 1]))
+    rows = [row.astype(">u2").tobytes() for row in pixels]
+    (tmp_path / "a.png").write_bytes(png_file((48, 32), 16, 2, rows, points))
+    middle, notes = converted(tmp_path / "a.png", format="jxl", **options)
+    result, _ = converted(middle, format="png")
+    assert (notes, points in result.read_bytes()) == ((), True)
+    assert difference(read_picture(result).frames[0][::4, ::4], pixels) < 500
+
+
+def test_linear_light_gets_the_usual_curve(tmp_path):
+    picture = read_picture(jxl(tmp_path / "a.jxl", np.full((8, 8, 3), 0.2159, "f4"), lossless=True))
+    level = picture.frames[0][0, 0, 0] / 257
+    assert (round(level), picture.metadata.icc) == (128, None)
+
+
+def test_a_grey_picture_under_a_colour_profile_can_be_written(tmp_path):
+    picture = read_picture(saved(tmp_path / "a.png", smooth(1)))
+    tagged = replace(picture, metadata=replace(picture.metadata, icc=stock_profile("p3")))
+    write_picture(tagged, tmp_path / "a.jxl", FORMATS["jxl"], Settings())
+    assert np.array_equal(decoded(tmp_path / "a.jxl")[1][..., 1:2], smooth(1))
+
+
+def test_colour_under_clear_pixels_is_kept_when_alpha_is_data(tmp_path):
+    pixels = np.dstack([smooth(), np.zeros((32, 48), np.uint8)])
+    result, _ = converted(saved(tmp_path / "a.png", pixels), format="jxl", quality=80, alpha="data")
+    assert np.array_equal(decoded(result)[1][::2, ::2], pixels)
+
+
+def test_an_animation_says_what_it_loses(tmp_path):
+    (tmp_path / "a.jxl").write_bytes(ANIMATION)
+    picture = read_picture(tmp_path / "a.jxl")
+    assert (picture.frames[0].min(), "last frame" in picture.notes[0]) == (255, True)
+
+
+@pytest.mark.parametrize("options", [{}, {"lossless": True}, {"xmp": b"<a/>"}])
+@pytest.mark.parametrize("share", [0.001, 0.1, 0.5, 0.9])
+def test_a_cut_or_zeroed_file_is_refused(tmp_path, options, share):
+    path = jxl(tmp_path / "a.jxl", noise(size=(96, 64)), **options)
+    data = path.read_bytes()
+    start = data[: max(int(len(data) * share), 3)]
+    for damaged in start, start.ljust(len(data), b"\0"):
+        path.write_bytes(damaged)
+        with pytest.raises(PictureError, match=r"damaged|truncated|not a picture"):
+            read_picture(path)
+
+
+def test_a_build_without_it_says_so(tmp_path, monkeypatch):
+    source = jxl(tmp_path / "a.jxl", smooth())
+    monkeypatch.setitem(sys.modules, "pyjpegxl", None)
+    with pytest.raises(PictureError, match="built without JPEG XL"):
+        read_header(source)
