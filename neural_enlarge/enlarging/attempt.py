@@ -13,9 +13,11 @@ from neural_enlarge.enlarging.choosing.choice import Choice
 from neural_enlarge.enlarging.frames import LargerFrame
 from neural_enlarge.enlarging.loading import Device, LoadedModel, load
 from neural_enlarge.enlarging.packing import run_packed
+from neural_enlarge.enlarging.passes import passes_for
 from neural_enlarge.enlarging.scheduler import Priority, TileGroup
 from neural_enlarge.enlarging.stages.network_pass import TileRunner
 from neural_enlarge.errors import DeviceError
+from neural_enlarge.measures import Size
 from neural_enlarge.models.spec import ModelSpec
 from neural_enlarge.pictures.picture import Picture
 from neural_enlarge.prefetch import Pending
@@ -50,6 +52,7 @@ class Attempt:
         self._on_progress = on_progress
         self._tiles = TileGroup(priority, cancel, self._report)
         self._runners: dict[tuple[ModelSpec, float], TileRunner] = {}
+        self._known_passes: dict[tuple[Size, Choice], list[TileRunner]] = {}
         self._pixels_done = self._pixels_in_all = self._fraction = 0.0
         # Of the tile that failed, as `auto` may give each network another device. Until one does,
         # the device is that of the first model loaded.
@@ -73,8 +76,18 @@ class Attempt:
     def _larger(self, part: Part) -> LargerFrame:
         picture, frame, choice, _ = part
         return LargerFrame(
-            picture, frame, choice, self._settings, self._runner, self._tiles, self._begin_tile
+            picture, frame, choice, self._settings, self._passes, self._tiles, self._begin_tile
         )
+
+    def _passes(self, size: Size, choice: Choice) -> list[TileRunner]:
+        """Only the first is told the level: the others get a clean picture."""
+        if (size, choice) not in self._known_passes:
+            specs = passes_for(size, self._settings, choice.model)
+            self._known_passes[size, choice] = [
+                self._runner(spec, 0.0 if number else choice.level)
+                for number, spec in enumerate(specs)
+            ]
+        return self._known_passes[size, choice]
 
     def _runner(self, spec: ModelSpec, level: float) -> TileRunner:
         level = level if spec.takes_level else 0.0

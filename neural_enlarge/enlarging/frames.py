@@ -9,8 +9,6 @@ from neural_enlarge.enlarging.box import Box
 from neural_enlarge.enlarging.choosing.choice import Choice
 from neural_enlarge.enlarging.passes import (
     is_normal_map,
-    pass_inputs,
-    passes_for,
     without_restoring,
 )
 from neural_enlarge.enlarging.scheduler import TileGroup
@@ -21,8 +19,8 @@ from neural_enlarge.enlarging.stages.network_pass import NetworkPass, TileRunner
 from neural_enlarge.enlarging.stages.normals import FLAT_NORMAL, normalise, with_blue
 from neural_enlarge.enlarging.stages.resizing import Blended, Repeated, Resized
 from neural_enlarge.enlarging.surfaces import Pixels, Surface
+from neural_enlarge.measures import Size
 from neural_enlarge.models.library.library import PIXELS
-from neural_enlarge.models.spec import ModelSpec
 from neural_enlarge.pictures.background import under_profile
 from neural_enlarge.pictures.picture import Picture, has_alpha, size_of
 from neural_enlarge.settings import Settings
@@ -33,8 +31,8 @@ _STRIP_ROWS = 256
 class LargerFrame:
     """Nothing is computed until `read`.
 
-    `runner(spec, level)` runs a network's tiles and reports their progress. Where there is no
-    network, `on_plain_tile` reports it.
+    `passes` gives the runners for a source of some size, which report their progress. Where there
+    are none, `on_plain_tile` reports it.
     """
 
     def __init__(
@@ -43,13 +41,13 @@ class LargerFrame:
         frame: np.ndarray,
         choice: Choice,
         settings: Settings,
-        runner: Callable[[ModelSpec, float], TileRunner],
+        passes: Callable[[Size, Choice], list[TileRunner]],
         tiles: TileGroup,
         on_plain_tile: Callable[[float], None],
     ) -> None:
         self.first_passes: list[NetworkPass] = []
         self.work = 0.0  # the pixels that its stages will report
-        self._settings, self._runner = settings, runner
+        self._settings, self._passes = settings, passes
         self._tiles, self._on_plain_tile = tiles, on_plain_tile
         self._layout = layout(size_of(frame), settings)
         self._box = Box(0, 0, *self._layout.scaled)
@@ -127,9 +125,8 @@ class LargerFrame:
     ) -> Surface:
         """The source at its new size. With `alpha`, colour under clear pixels has no effect."""
         size, strength = self._layout.scaled, self._settings.strength
-        passes = passes_for(source.size, self._settings, choice.model)
-        inputs = [each for _, each in pass_inputs(source.size, passes)] or [source.size]
-        self.work += sum(map(math.prod, inputs)) * self._layout.kept_share
+        passes = self._passes(source.size, choice)
+        self.work += math.prod(source.size) * self._layout.kept_share
         if choice.model == PIXELS:
             return Repeated(source, size, self._on_plain_tile)
         weights = alpha if size[0] < source.size[0] or size[1] < source.size[1] else None
@@ -137,10 +134,11 @@ class LargerFrame:
             source = EdgePadded(source, alpha)
         if not passes:
             return Resized(source, size, self._tiles, weights, self._on_plain_tile)
-        self.first_passes.append(first := kind(source, self._runner(passes[0], choice.level)))
+        self.first_passes.append(first := kind(source, passes[0]))
         sharp: Surface = first
-        for spec in passes[1:]:  # these get a clean picture
-            sharp = kind(sharp, self._runner(spec, 0.0))
+        for runner in passes[1:]:
+            self.work += math.prod(sharp.size) * self._layout.kept_share
+            sharp = kind(sharp, runner)
         if sharp.size != size:
             sharp = Resized(sharp, size, self._tiles, weights)
         if strength == 1:

@@ -22,6 +22,8 @@ class EdgePadded(Surface):
         if self._alpha.read(box).all():
             return self._colour.read(box)
         window = box.grown(_PADDING + 1)
+        if not self.wraps:
+            window = window.overlap(self.box.grown(1))
         known = self._alpha.read_around(window)[..., 0] > 0
         colour = self._colour.read_around(window) * known[..., None]
         flat, flat_known = colour.reshape(-1, self.channels), known.reshape(-1)

@@ -20,20 +20,25 @@ def judge_hidden_colour(frame: np.ndarray, wraps: bool) -> HiddenColour:
     columns = frame[:, :: -(-frame.shape[1] // _LINES)].swapaxes(0, 1)
     if wraps:
         rows, columns = (np.hstack([lines, lines[:, :2]]) for lines in (rows, columns))
-    hidden = np.concatenate([lines[lines[..., -1] == 0] for lines in (rows, columns)])
+    whole_pixel = f"u{frame[0, 0].nbytes}"  # to compare all channels at once
+    hidden = np.concatenate(
+        [np.ascontiguousarray(a).view(whole_pixel)[a[..., -1] == 0] for a in (rows, columns)]
+    )
     if not hidden.size:
         return HiddenColour.MATTE
     is_matte = (hidden == hidden[0]).all()
-    steps = [_steps(lines[:, ::way]) for lines in (rows, columns) for way in (1, -1)]
+    steps = []
+    for lines in rows, rows[:, ::-1], columns, columns[:, ::-1]:
+        steps.append(_steps(lines))
+        if is_matte and steps[-1][0].any():
+            return HiddenColour.MATTE
     across, inside = (np.concatenate(each) for each in zip(*steps, strict=True))
     if across.size:
         level = np.iinfo(frame.dtype).max / 255
-        most = 0 if is_matte else _STEP_RATIO * _typical(inside) + _STEP_LEVELS * level
-        if _typical(across) <= most:
-            return HiddenColour.SAME
-    elif not frame[..., -1].any():
-        return HiddenColour.SAME
-    return HiddenColour.MATTE if is_matte else HiddenColour.OTHER
+        is_same = _typical(across) <= _STEP_RATIO * _typical(inside) + _STEP_LEVELS * level
+    else:
+        is_same = not frame[..., -1].any()
+    return HiddenColour.SAME if is_same else HiddenColour.MATTE if is_matte else HiddenColour.OTHER
 
 
 def _steps(lines: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
