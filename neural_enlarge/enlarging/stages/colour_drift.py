@@ -93,7 +93,7 @@ class ColourDrift:
         self, window: Box, pixels: np.ndarray, cells: Box, remedy: np.ndarray, strip: Box
     ) -> Callable[[], list[Correction]]:
         remedy = remedy[strip.top - cells.top : strip.bottom - cells.top + 1]
-        corners = np.flatnonzero(remedy.any(0).any(1))
+        corners = np.flatnonzero(remedy.any((0, 2)))
         runs = np.split(corners, np.flatnonzero(np.diff(corners) > _BRIDGED_CELLS) + 1)
         corrections = []
         for run in runs if corners.size else ():
