@@ -1,64 +1,70 @@
 """The Python API. Keyword arguments are the options of `neural-enlarge run`."""
 
 import os
-import sys
-import threading
 import warnings
 from collections.abc import Generator, Iterable
+from contextlib import closing, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
-from PIL import Image
+from PIL import ExifTags, Image
 
 from neural_enlarge.batch.events import Event, Notice, Result
 from neural_enlarge.batch.planning.limits import check_memory, check_pixels
 from neural_enlarge.batch.planning.sources import folders_to_watch, scan
 from neural_enlarge.batch.run import Batch
-from neural_enlarge.engines.engine import Engine
-from neural_enlarge.enlarging.enlarger import REDONE_NOTE, Enlarger
+from neural_enlarge.enlarging.enlarger import Enlarger
 from neural_enlarge.enlarging.passes import check_model
 from neural_enlarge.enlarging.sizing import target_size
 from neural_enlarge.errors import PictureError, SettingsError
-from neural_enlarge.pictures.picture import Picture, size_of
+from neural_enlarge.measures import Size
+from neural_enlarge.models.library.library import load_model
+from neural_enlarge.pictures.notes import DeviceNote
+from neural_enlarge.pictures.picture import Picture
 from neural_enlarge.pictures.pillow_images import from_pillow, to_pillow
+from neural_enlarge.presets import settings_from
 from neural_enlarge.printable import printable
-from neural_enlarge.settings import Settings
+from neural_enlarge.settings import FILE_OPTIONS, Settings
 
 Pixels = TypeVar("Pixels", Image.Image, np.ndarray)
 PathLike = str | os.PathLike[str]
 
-_FILE_OPTIONS = ("output", "suffix", "overwrite", "format", "quality")
-_engines: dict[str, Engine] = {}  # so that only the first call proves a GPU and builds the graphs
-_enlarger = Enlarger(_engines)
-_enlarger_lock = threading.Lock()
-if sys.platform != "win32":
-    os.register_at_fork(after_in_child=_engines.clear)  # they talk to the parent's processes
+_enlarger = Enlarger()
 
 
-def enlarge(image: Pixels, scale: float | None = None, **options: Any) -> Pixels:
+def enlarge(
+    image: Pixels, scale: float | None = None, *, preset: PathLike | None = None, **options: Any
+) -> Pixels:
     """Enlarge a PIL image or an array, and return the same kind.
 
         bigger = enlarge(Image.open("a.jpg"), scale=2, model="standard")
 
     An array is H×W, or H×W×C with 1 (grey), 2 (grey, alpha), 3 (RGB) or 4 (RGBA) channels. It holds
-    uint8, uint16, floats from 0 to 1, or bool, and keeps its type. Calls from several threads take
-    turns on one engine.
+    uint8, uint16, floats from 0 to 1, or bool, and keeps its type. Any thread may call this.
     """
-    if misplaced := [name for name in _FILE_OPTIONS if name in options]:
+    if misplaced := [name for name in FILE_OPTIONS if name in options]:
         raise SettingsError(f"{misplaced[0]} is for files: use enlarge_files()")
-    settings = Settings(scale=scale, **options)
+    settings = settings_from(preset, **options, **({} if scale is None else {"scale": scale}))
     if isinstance(image, Image.Image):
+        _check_limits(_upright_size(image), len(image.getbands()), settings)
         return to_pillow(_enlarged(from_pillow(image), settings), settings)
     if not isinstance(image, np.ndarray):
         hint = "; for files use enlarge_files()" if isinstance(image, str | os.PathLike) else ""
         raise TypeError(f"image must be a PIL image or an array, not {type(image).__name__}{hint}")
-    frame = _enlarged(Picture((_to_frame(image),)), settings).frames[0]
-    return _like(image, frame)
+    if image.ndim not in (2, 3) or not image.size or image.shape[2:] > (4,):
+        raise PictureError(f"an array must be H×W or H×W×C with C up to 4, not {image.shape}")
+    _check_limits((image.shape[1], image.shape[0]), image[:1, :1].nbytes, settings)
+    return _like(image, _enlarged(Picture((_to_frame(image),)), settings).frames[0])
 
 
 def enlarge_files(
-    paths: PathLike | Iterable[PathLike], *, watch: bool = False, **options: Any
+    paths: PathLike | Iterable[PathLike],
+    *,
+    watch: bool = False,
+    preset: PathLike | None = None,
+    **options: Any,
 ) -> Generator[Result, None, None]:
     """Enlarge files and folders, and yield each picture's `Result` as it ends.
 
@@ -72,15 +78,59 @@ def enlarge_files(
     names = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
     if "" in (*names, options.get("output")):
         raise SettingsError("a path is empty; the working folder is '.'")
-    given = [Path(name) for name in names]
-    settings = Settings(**options)
+    if not isinstance(watch, bool | np.bool_):
+        raise SettingsError(f"watch must be True or False, not {watch!r}")
+    settings = settings_from(preset, **options)
     check_model(settings)
-    folders = folders_to_watch(given) if watch else []
-    sources = scan(given, settings.output, on_passed_over=_warn)
-    enlarger = Enlarger(_engines)
-    return iter(
-        Batch(sources, settings, enlarger=enlarger, watch=folders, on_event=_warn_of_notices)
+    anchor = _Anchor([Path(name) for name in names], settings)
+    batch = Batch(
+        scan(anchor.paths, anchor.settings.output, on_passed_over=_warn),
+        anchor.settings,
+        enlarger=_enlarger,
+        watch=folders_to_watch(anchor.paths) if watch else [],
+        on_event=_warn_of_notices,
     )
+    return anchor.results_of(batch)
+
+
+class _Anchor:
+    """Ties relative paths to the working folder of the call, which the caller's loop may leave."""
+
+    def __init__(self, paths: list[Path], settings: Settings) -> None:
+        self.paths = [path.absolute() for path in paths]
+        self.settings = replace(settings, output=settings.output and settings.output.absolute())
+        if os.path.isfile(settings.model) and Path(settings.model).absolute() in (  # noqa: PTH113
+            load_model(settings.model).files
+        ):
+            self.settings = replace(self.settings, model=str(Path(settings.model).absolute()))
+        self._folder = _working_folder()
+        self._absolute = {path for path in paths if path.is_absolute()}
+        self._output = settings.output
+
+    def results_of(self, batch: Batch) -> Generator[Result, None, None]:
+        with closing(iter(batch)) as results:
+            yield from map(self._as_given, results)
+
+    def _as_given(self, result: Result) -> Result:
+        """Relative paths come back relative, for as long as that names the same files."""
+        source, output = result.source, result.output
+        if _working_folder() != self._folder:
+            return result
+        if not self._absolute or self._absolute.isdisjoint((source, *source.parents)):
+            source = self._relative(source)
+        if output and not (self._output or source).is_absolute():
+            output = self._relative(output)
+        return replace(result, source=source, output=output)
+
+    def _relative(self, path: Path) -> Path:
+        return Path(str(path).removeprefix(self._folder))
+
+
+def _working_folder() -> str:
+    """With a separator at its end, or empty if it has been deleted."""
+    with suppress(OSError):
+        return os.path.join(os.getcwd(), "")  # noqa: PTH109, PTH118
+    return ""
 
 
 def _warn_of_notices(event: Event) -> None:
@@ -92,23 +142,34 @@ def _warn(message: str) -> None:
     warnings.warn(printable(message), RuntimeWarning, stacklevel=1)
 
 
+def _upright_size(image: Image.Image) -> Size:
+    """From what is known of the image without loading it."""
+    exif = Image.Exif()
+    with suppress(Exception):  # reading the picture will deal with damaged EXIF
+        exif.load(image.info.get("exif", b""))
+        if exif.get(ExifTags.Base.Orientation) in (5, 6, 7, 8):
+            return image.height, image.width
+    return image.size
+
+
+def _check_limits(size: Size, bytes_per_pixel: int, settings: Settings) -> None:
+    """Before any copy is made."""
+    if not all(size):
+        raise PictureError("the image has no pixels")
+    width, height = target_size(size, settings)
+    check_pixels([(width, height)])
+    check_memory((size[0] * size[1] + width * height) * bytes_per_pixel)
+
+
 def _enlarged(picture: Picture, settings: Settings) -> Picture:
-    sizes = [target_size(size_of(frame), settings) for frame in picture.frames]
-    check_pixels(sizes)
-    check_memory(
-        sum(w * h * f[0, 0].nbytes for (w, h), f in zip(sizes, picture.frames, strict=True))
-    )
-    with _enlarger_lock:
-        larger = _enlarger.enlarge(picture, settings)
+    larger = _enlarger.enlarge(picture, settings)
     for note in larger.notes:
-        if note.endswith(REDONE_NOTE):
+        if isinstance(note, DeviceNote):
             _warn(note)
     return larger
 
 
 def _to_frame(array: np.ndarray) -> np.ndarray:
-    if array.ndim not in (2, 3) or not array.size or array.shape[2:] > (4,):
-        raise PictureError(f"an array must be H×W or H×W×C with C up to 4, not {array.shape}")
     frame = np.atleast_3d(np.asarray(array))
     kind, size = frame.dtype.kind, frame.dtype.itemsize
     if kind == "u" and size <= 2:

@@ -1,3 +1,4 @@
+import shutil
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -8,7 +9,8 @@ from PIL import Image
 
 from neural_enlarge import enlarge, enlarge_files
 from neural_enlarge.errors import ModelError, PictureError, SettingsError
-from tests.batch.helpers import files, picture
+from neural_enlarge.locations import resource
+from tests.batch.helpers import files, picture, size_of
 
 
 @pytest.fixture(autouse=True)
@@ -131,3 +133,59 @@ def test_a_named_file_that_is_no_picture_gets_a_warning():
     Path("notes.txt").write_text("hello")
     with pytest.warns(RuntimeWarning, match="notes.txt: passed over"):
         assert list(enlarge_files("notes.txt")) == []
+
+
+@pytest.mark.parametrize("output", [None, "big"])
+def test_changing_the_working_folder_in_the_loop_changes_nothing(tmp_path, monkeypatch, output):
+    for number in range(12):
+        picture(f"here/in/{number}.png", (200, 4))
+        picture(f"there/in/{number}.png", (5, 5))
+    monkeypatch.chdir("here")
+    sizes = []
+    for result in enlarge_files("in", model="fast", output=output):
+        sizes += [size_of(result.source), size_of(result.output)]
+        monkeypatch.chdir(tmp_path / "there")
+    assert sizes == [(200, 4), (400, 8)] * 12
+    assert (len(files(tmp_path / "here")), len(files(tmp_path / "there"))) == (24, 12)
+
+
+def test_paths_and_a_model_file_mean_what_they_meant_at_the_call(tmp_path, monkeypatch):
+    shutil.copy(resource("models/fast-2x.safetensors"), "mine.safetensors")
+    results = enlarge_files([picture("a.png")], model="mine.safetensors")
+    monkeypatch.chdir(picture("there/a.png").parent)
+    assert [result.output for result in results] == [tmp_path / "a_2x.png"]
+
+
+def test_absolute_paths_come_back_absolute(tmp_path):
+    results = enlarge_files([picture("a.png"), picture(tmp_path / "b.png")], model="fast")
+    assert {result.output for result in results} == {Path("a_2x.png"), tmp_path / "b_2x.png"}
+
+
+@pytest.mark.parametrize("option", ["watch", "overwrite"])
+def test_text_is_not_taken_for_true(option):
+    with pytest.raises(SettingsError, match=option):
+        enlarge_files(".", **{option: "false"})
+
+
+@pytest.mark.parametrize(("dtype", "options"), [("u1", {}), ("f4", {}), ("u1", {"size": "9x9"})])
+def test_an_array_past_the_limits_is_refused_before_it_is_copied(dtype, options):
+    vast = np.broadcast_to(np.zeros((), dtype), (10**6, 10**6, 3))
+    with pytest.raises(PictureError, match=r"limit|memory"):
+        enlarge(vast, **options)
+
+
+def test_an_image_past_the_limit_is_refused_before_it_is_loaded():
+    with Image.open(picture("a.png", (3000, 3000))) as image:
+        with pytest.raises(PictureError, match="limit"):
+            enlarge(image, 16)
+        assert image.tile
+
+
+def test_a_preset_gives_options_and_keywords_win():
+    Path("shop.toml").write_text('size = "40x40"\nfit = "pad"\nformat = "jpeg"\nmodel = "fast"')
+    [result] = enlarge_files(picture("a.png"), preset="shop.toml", max_file_size="2KB")
+    assert (result.output.suffix, result.output_size) == (".jpg", (40, 40))
+    assert result.bytes <= 2000
+    padded = enlarge(Image.open("a.png"), preset=Path("shop.toml"), background="red")
+    assert (padded.size, padded.getpixel((0, 0))) == ((40, 40), (255, 0, 0))
+    assert enlarge(Image.open("a.png"), 3, preset="shop.toml").size == (36, 24)

@@ -5,11 +5,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
+from neural_enlarge.batch.source import Source
+from neural_enlarge.measures import Size
+from neural_enlarge.settings import Settings
+
 if TYPE_CHECKING:
-    from neural_enlarge.batch.planning.sources import Source
     from neural_enlarge.engines.engine import Device
 
-Size = tuple[int, int]
+State = Literal["working", "paused", "watching"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,6 +29,14 @@ class Result:
     source_size: Size | None = None
     output_size: Size | None = None
     subpixel: str | None = None  # None where the network did not run
+    model: str | None = None  # the one used, which is never "auto"
+    denoise: float | None = None  # the level used
+    bytes: int | None = None  # of the result's file
+    settings: Settings | None = field(default=None, repr=False, compare=False)
+
+    @property
+    def resized(self) -> bool:
+        return self.output is not None and self.output_size != self.source_size
 
 
 @dataclass(frozen=True)
@@ -41,7 +52,14 @@ class Started:
 class Added:
     """Pictures have arrived or changed in a watched folder. One may come more than once."""
 
-    sources: tuple["Source", ...]
+    sources: tuple[Source, ...]
+
+
+@dataclass(frozen=True)
+class InTheWay:
+    """Our own results from other settings lie where new ones belong. See `Batch.resolve`."""
+
+    outputs: list[Path]
 
 
 @dataclass(frozen=True)
@@ -55,7 +73,7 @@ class Notice:
 class Progress:
     """Where the batch stands. Sent about ten times a second, and when its state changes."""
 
-    state: Literal["working", "paused", "watching"]
+    state: State
     ended: int
     total: int
     fraction: float  # of the work, by pixels
@@ -78,4 +96,4 @@ class Summary:
     device: str | None  # its id; None when the engine was not needed
 
 
-Event = Started | Added | Notice | Progress | Result
+Event = Started | Added | InTheWay | Notice | Progress | Result

@@ -1,5 +1,6 @@
 """Telling files apart: by where they really lie, and by their size and time."""
 
+import filecmp
 import os
 import unicodedata
 from pathlib import Path
@@ -9,7 +10,7 @@ _LATEST_NS = 2**63 - 1
 
 
 class Stamp(NamedTuple):
-    """A file counts as unchanged while these stay the same."""
+    """A file has changed if either of these has."""
 
     size: int
     modified_ns: int
@@ -25,6 +26,14 @@ def stamp_at(path: str | Path, follow_links: bool = False) -> Stamp | None:
         return Stamp.of(os.stat(path, follow_symlinks=follow_links))
     except OSError:
         return None
+
+
+def same_bytes(first: str, second: str) -> bool:
+    filecmp.clear_cache()  # it goes by size and time
+    try:
+        return filecmp.cmp(first, second, shallow=False)
+    except OSError:
+        return False
 
 
 class RealPaths:

@@ -1,236 +1,234 @@
-"""Reading and writing overlap the network, within a budget of memory."""
+"""Runs jobs on threads, so that reading and writing overlap the network, within a memory budget."""
 
+import errno
 import os
+import threading
 import time
 from bisect import bisect
 from collections import deque
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from itertools import accumulate, islice, takewhile
 from pathlib import Path
-from queue import Empty, SimpleQueue
 
+from neural_enlarge.batch.comic_job import run_comic
+from neural_enlarge.batch.controls import Controls
 from neural_enlarge.batch.events import Result
-from neural_enlarge.batch.ledger.publishing import Publisher
-from neural_enlarge.batch.paths import stamp_at
-from neural_enlarge.batch.planning.plan import Planner
+from neural_enlarge.batch.job import Facts, Job, Worker, run_jobs
+from neural_enlarge.batch.planning.limits import check_memory
 from neural_enlarge.batch.planning.task import Task
-from neural_enlarge.batch.saving import save
-from neural_enlarge.batch.workers import Workers
-from neural_enlarge.enlarging.sizing import LARGEST_PACKED_SIDE
-from neural_enlarge.models.library.library import BUNDLED
-from neural_enlarge.pictures.reading import read_picture
-from neural_enlarge.pictures.writing import drop_extra_frames
+from neural_enlarge.batch.progress.meter import Meter
+from neural_enlarge.batch.saving.saver import Saver
+from neural_enlarge.cancellation import Cancelled, CancelToken
+from neural_enlarge.enlarging.enlarger import Enlarger
+from neural_enlarge.enlarging.passes import can_share_tiles
+from neural_enlarge.errors import BatchError, PictureError, reason_for
 from neural_enlarge.settings import Settings
 
 # A picture larger than a budget still goes through, alone.
 READ_BYTES = 128 * 2**20
 WRITE_BYTES = 512 * 2**20
-READ_AHEAD = 8
-WRITE_BEHIND = 32
-# For an icon, handing work to another thread costs more than the work.
-TINY_BYTES = 2**17
 # Icons go through the network together, where there are enough of them to gain by it.
 FEWEST_TOGETHER = 16
 MOST_TOGETHER = 256
 GROUP_BYTES = WRITE_BYTES // 4
-SHARE_BYTES = 2**22  # of a group of icons, for each writer
-ICON_RESULT_PIXELS = (4 * LARGEST_PACKED_SIDE) ** 2
+ICON_RESULT_PIXELS = 640**2
+_WAIT_SECONDS = 0.05
 
+_DISK_TROUBLE = {
+    errno.ENOSPC: "the disk is full",
+    errno.EDQUOT: "your share of the disk is full",
+    errno.EROFS: "the disk is read-only",
+}
 
-class Stopped(BaseException):
-    """Unwinds the work at hand. It is no `Exception`, so that nothing takes it for a failure."""
-
-
-class SourceChanged(Exception):
-    """The file is not the one that was planned for."""
-
-
-class Unreadable(Exception):
-    def __init__(self, cause: Exception) -> None:
-        self.cause = cause
-
-
-Outcome = Result | BaseException
-Job = Callable[[Task], Result | None]
+Ending = Result | BaseException
 
 
 class Pipeline:
-    """Tasks go `add` → read → `take` → the caller's network → `write` → `ended`.
+    """Tasks go `add` → read → the network, in order and one group at a time → write → `ended`."""
 
-    Only `wake` may be called from another thread.
-    """
-
-    def __init__(self, settings: Settings, planner: Planner, publisher: Publisher) -> None:
-        self._settings = settings
-        self._planner = planner
-        self._publisher = publisher
-        cores = os.cpu_count() or 2
-        self._readers = Workers("picture reader", min(max(1, cores // 2), 4))
-        self._writers = Workers("picture writer", min(max(2, cores), 16))
+    def __init__(self, controls: Controls, enlarger: Enlarger, saver: Saver, meter: Meter) -> None:
+        self.controls = controls
+        self.enlarger = enlarger
+        self.saver = saver
+        self.meter = meter
+        self.is_held = False  # while true, pictures are read but not enlarged
+        self._cores = os.cpu_count() or 2
         self._waiting: deque[Task] = deque()
-        self._reading: deque[Task] = deque()
-        self._read: set[Task] = set()
-        self._writing: set[Task] = set()
-        self._read_bytes = self._write_bytes = self._taken = 0
-        self._inbox: SimpleQueue[tuple[Task, Outcome | None] | None] = SimpleQueue()
-        self._stopped = False
+        self._started = 0
+        self._ahead: list[_Group] = []  # being read, waiting for the network, or in it
+        self._writing: list[_Group] = []
+        self._ended: deque[tuple[Task, Ending]] = deque()
+        self._changed = threading.Condition()
 
     @property
     def held_bytes(self) -> int:
-        return self._read_bytes + self._write_bytes
+        with self._changed:
+            return _sum(self._ahead, "source_bytes") + _sum(self._writing, "result_bytes")
 
     def add(self, tasks: list[Task]) -> None:
+        self.meter.expect(sum(task.pixels for task in tasks))
         self._waiting.extend(tasks)
-        self._read_ahead()
 
-    def discard(self, sources: set[Path]) -> list[Task]:
-        """Take out and return the tasks of these sources that have not reached the network."""
-        if not sources:
-            return []
-        waiting = [task for task in self._waiting if task.source.path in sources]
-        reading = [task for task in self._reading if task.source.path in sources]
-        self._waiting = deque(task for task in self._waiting if task.source.path not in sources)
-        for task in reading:
-            self._reading.remove(task)
-            self._read.discard(task)
-            self.release(task)
-        return waiting + reading
+    def drop(self, paths: set[Path]) -> None:
+        """The tasks of these sources end as `Cancelled`, unless they are saved already."""
+        for task in self._waiting:
+            if task.source.path in paths:
+                self.meter.expect(-task.pixels)
+                self.end(task, Cancelled())
+        self._waiting = deque(task for task in self._waiting if task.source.path not in paths)
+        with self._changed:
+            for group in self._ahead + self._writing:
+                group.drop(paths)
 
-    def take(self) -> list[Task]:
-        """The next task, or many icons, once they are read and there is room for their results."""
-        if not self._reading or (first := self._reading[0]) not in self._read:
-            return []
-        tasks = self._next_group() or [first]
-        if not self._read.issuperset(tasks):
-            return []
-        is_full = self._write_bytes + sum(task.result_bytes for task in tasks) > WRITE_BYTES
-        behind = 2 * MOST_TOGETHER if len(tasks) > 1 else WRITE_BEHIND
-        if self._writing and (is_full or len(self._writing) >= behind):
-            return []
-        for _ in tasks:
-            self._read.remove(self._reading.popleft())
-        self._taken += len(tasks)
-        return tasks
+    def start_more(self) -> None:
+        with self._changed:
+            self._changed.notify_all()
+            while self._waiting and not self.controls.paused:
+                tasks = self._next_icons() or [self._waiting[0]]
+                # Threads that take turns at each small file only get in each other's way.
+                most = 2 if len(tasks) > 1 else min(2 + self._cores // 2, 8)
+                size = _sum(self._ahead, "source_bytes") + _sum(tasks, "source_bytes")
+                if self._ahead and (len(self._ahead) >= most or size > READ_BYTES):
+                    return
+                self._ahead.append(group := _Group([self._waiting.popleft() for _ in tasks], self))
+                self._started += len(tasks)
+                # A daemon, so that an encoder that cannot be stopped does not delay the exit.
+                threading.Thread(target=group.run, name="picture", daemon=True).start()
 
-    def write(self, tasks: list[Task]) -> None:
-        self._writing.update(tasks)
-        size = sum(task.result_bytes for task in tasks)
-        self._write_bytes += size
-        shares = max(1, min(len(tasks), size // SHARE_BYTES, (os.cpu_count() or 2) // 2))
-        for share in range(shares):
-            self._start(self._writers, tasks[share::shares], self._save, size)
-        self.release(*tasks)
+    def ended(self) -> Iterator[tuple[Task, Ending]]:
+        while self._ended:
+            yield self._ended.popleft()
 
-    def release(self, *tasks: Task) -> None:
-        """These tasks' sources are not in memory any more."""
-        self._read_bytes -= sum(task.source_bytes for task in tasks)
-        self._read_ahead()
+    def wait_until_empty(self, seconds: float) -> None:
+        with self._changed:
+            self._changed.notify_all()
+            self._changed.wait_for(lambda: not (self._ahead or self._writing), seconds)
 
-    def ended(self, wait_seconds: float = 0) -> Iterator[tuple[Task, Outcome]]:
-        """The tasks that have left the pipeline, after waiting for any news at all."""
-        while wait_seconds or not self._inbox.empty():
-            try:
-                message = self._inbox.get(timeout=wait_seconds)
-            except Empty:
-                return
-            wait_seconds = 0
-            if message is None:
-                continue
-            task, outcome = message
-            if task not in self._writing and task not in self._reading:
-                continue  # discarded while it was read
-            if outcome is None:
-                self._read.add(task)
-                continue
-            if task in self._writing:
-                self._writing.remove(task)
-                self._write_bytes -= task.result_bytes
-            else:
-                self._reading.remove(task)
-                self.release(task)
-            yield task, outcome
+    # The groups call the rest, on their own threads.
 
-    def wake(self) -> None:
-        self._inbox.put(None)
+    def end(self, task: Task, ending: Ending) -> None:
+        self._ended.append((task, ending))
 
-    def stop(self, patience: float) -> list[tuple[Task, Result]]:
-        """Cancel everything. Returns the tasks that were saved all the same."""
-        self._stopped = True
-        self._waiting.clear()
-        self._readers.close()
-        self._writers.close()
-        deadline = time.monotonic() + patience
-        ended = list(self.ended())
-        while self._writing and (left := deadline - time.monotonic()) > 0:
-            ended += self.ended(left)
-        self._publisher.close()
-        ended += self.ended()
-        return [(task, outcome) for task, outcome in ended if isinstance(outcome, Result)]
+    def wait_for_turn(self, group: "_Group") -> None:
+        with self._changed:
+            while not self._may_enlarge(group):
+                group.cancel.check()
+                self._changed.wait(_WAIT_SECONDS)
+            reusable = _sum(self._writing, "result_bytes")
+        check_memory(group.result_bytes, reusable)  # again, now that the engine has its share
 
-    def _next_group(self) -> list[Task]:
+    def move_on(self, group: "_Group", is_writing: bool) -> None:
+        with self._changed:
+            (self._ahead if group in self._ahead else self._writing).remove(group)
+            if is_writing:
+                self._writing.append(group)
+            self._changed.notify_all()
+        self.controls.news.set()
+
+    def _may_enlarge(self, group: "_Group") -> bool:
+        if self._ahead[0] is not group or self.is_held or self.controls.paused:
+            return False
+        most = max(2, self._cores // 2) if len(group.tasks) > 1 else min(self._cores + 1, 16)
+        size = _sum(self._writing, "result_bytes") + group.result_bytes
+        return not self._writing or (len(self._writing) < most and size <= WRITE_BYTES)
+
+    def _next_icons(self) -> list[Task]:
         """The first and last groups are small, as nothing overlaps their reading or writing."""
-        left = len(self._reading) + len(self._waiting)
-        most = min(max(min(self._taken, left // 2), 2 * FEWEST_TOGETHER), MOST_TOGETHER)
-        icons = list(takewhile(self._is_icon, islice(self._reading, most)))
+        most = min(max(min(self._started, len(self._waiting) // 2), 32), MOST_TOGETHER)
+        settings = self._waiting[0].settings
+        icons = list(takewhile(lambda t: _is_icon(t, settings), islice(self._waiting, most)))
         count = bisect(list(accumulate(task.result_bytes for task in icons)), GROUP_BYTES)
         return icons[:count] if count >= FEWEST_TOGETHER else []
 
-    def _read_ahead(self) -> None:
-        icons = []
-        while self._waiting:
-            is_icon, size = self._is_icon(self._waiting[0]), self._waiting[0].source_bytes
-            is_full = self._read_bytes and self._read_bytes + size > READ_BYTES
-            if is_full or len(self._reading) >= (2 * MOST_TOGETHER if is_icon else READ_AHEAD):
-                break
-            self._reading.append(task := self._waiting.popleft())
-            self._read_bytes += size
-            if is_icon:
-                icons.append(task)
-            else:
-                self._start(self._readers, [task], self._load, size)
-        if icons:  # in one job, since threads that take turns at each file get in each other's way
-            self._start(self._readers, icons, self._load, sum(t.source_bytes for t in icons))
 
-    def _check(self) -> None:
-        if self._stopped:
-            raise Stopped
+class _Group(Worker):
+    """One task, or many icons, from reading to saving."""
 
-    def _is_icon(self, task: Task) -> bool:
-        """Other people's models cannot share a tile, and are too slow to wait for in a group."""
-        is_small = len(task.sizes) == 1 and max(task.header.size) <= LARGEST_PACKED_SIDE
-        is_quick = self._settings.model in BUNDLED and task.pixels <= ICON_RESULT_PIXELS
-        return is_small and is_quick and not task.copies
+    def __init__(self, tasks: list[Task], pipeline: Pipeline) -> None:
+        super().__init__(pipeline.enlarger, CancelToken(pipeline.controls.cancel))
+        self.tasks = tasks
+        self.source_bytes = _sum(tasks, "source_bytes")
+        self.result_bytes = _sum(tasks, "result_bytes")
+        self._pipeline = pipeline
+        self._pixels_ahead = _sum(tasks, "pixels")
+        self._unended = dict.fromkeys(tasks)
+        self._dropped: set[Task] = set()
 
-    def _start(self, workers: Workers, tasks: list[Task], job: Job, size: int) -> None:
-        if size < TINY_BYTES:
-            self._run(tasks, job)
-        else:
-            workers.submit(partial(self._run, tasks, job))
+    def drop(self, paths: set[Path]) -> None:
+        self._dropped.update(task for task in self.tasks if task.source.path in paths)
+        if len(self._dropped) == len(self.tasks):
+            self.cancel.cancel()
 
-    def _run(self, tasks: list[Task], job: Job) -> None:
-        for task in tasks:
-            try:
-                self._check()
-                self._inbox.put((task, job(task)))
-            except BaseException as error:
-                task.picture = None
-                self._inbox.put((task, error))
-
-    def _save(self, task: Task) -> Result:
-        return save(task, self._settings, self._planner, self._publisher, self._check)
-
-    def _load(self, task: Task) -> Result | None:
-        began = time.perf_counter()
-        if stamp_at(task.source.path, follow_links=True) != task.stamp:
-            raise SourceChanged
-        if self._planner.names.is_done_meanwhile(task):
-            return task.skipped()
+    def run(self) -> None:
         try:
-            # Also for a copy, so that a damaged file is never passed on as a result.
-            picture = read_picture(task.source.path, task.header)
-        except Exception as error:
-            raise Unreadable(error) from error
-        task.picture = None if task.copies else drop_extra_frames(picture, task.format)
-        task.seconds = time.perf_counter() - began
-        return None
+            with ExitStack() as temporary_files:
+                self._run(temporary_files)
+        except BaseException as error:
+            for task in list(self._unended):
+                self._end(task, error)
+        finally:
+            self._pipeline.meter.expect(-self._pixels_ahead)
+            self._pipeline.move_on(self, is_writing=False)
+
+    @contextmanager
+    def turn(self, settings: Settings) -> Iterator[Settings]:
+        pipeline, succeeded = self._pipeline, False
+        pipeline.wait_for_turn(self)
+        pipeline.meter.begin(self.tasks[0].source.path, self._pixels_ahead)
+        self._pixels_ahead = 0
+        try:
+            yield replace(settings, subpixel=pipeline.controls.settings.subpixel)
+            succeeded = True
+        finally:
+            pipeline.meter.end(succeeded)
+            pipeline.move_on(self, is_writing=True)
+
+    def on_progress(self, fraction: float) -> None:
+        self._pipeline.meter.current_fraction = fraction
+        while self._pipeline.controls.paused:
+            self.cancel.check()
+            time.sleep(_WAIT_SECONDS)
+
+    def _run(self, temporary_files: ExitStack) -> None:
+        saver, jobs = self._pipeline.saver, {}
+        for task in self.tasks:
+            if result := saver.done_meanwhile(task):
+                self._end(task, result)
+                continue
+            path = temporary_files.enter_context(saver.temporary_path(task.place.real_folder))
+            source = task.real_source, task.stamp
+            jobs[task] = Job(*source, task.settings, task.conversions, path, task.access)
+        outcomes = (run_comic if self.tasks[0].is_comic else run_jobs)(list(jobs.values()), self)
+        for (task, job), outcome in zip(jobs.items(), outcomes, strict=True):
+            self.cancel.check()
+            if task in self._dropped:
+                self._end(task, Cancelled())
+            elif isinstance(outcome, Facts):
+                try:
+                    self._end(task, saver.save(task, job.temporary, outcome))
+                except OSError as error:
+                    self._end(task, error)
+            else:
+                self._end(task, outcome)
+
+    def _end(self, task: Task, ending: Ending) -> None:
+        if task in self._dropped and not isinstance(ending, Result):
+            ending = Cancelled()
+        elif isinstance(ending, OSError) and (trouble := _DISK_TROUBLE.get(ending.errno or 0)):
+            ending = BatchError(f"stopped, cannot write in {task.place.folder}: {trouble}")
+        elif isinstance(ending, OSError):
+            ending = PictureError(f"cannot write {task.output}: {reason_for(ending)}")
+        del self._unended[task]
+        self._pipeline.end(task, ending)
+
+
+def _is_icon(task: Task, settings: Settings) -> bool:
+    is_small = len(task.sizes) == 1 and 0 < task.pixels <= ICON_RESULT_PIXELS
+    is_alike = task.settings is settings and not task.is_comic
+    return is_small and is_alike and can_share_tiles(task.header.size, settings)
+
+
+def _sum(items: list[Task] | list[_Group], amount: str) -> int:
+    return sum(getattr(item, amount) for item in items)

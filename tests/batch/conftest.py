@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 
 
@@ -7,7 +9,13 @@ def in_empty_folder(tmp_path, monkeypatch):
     monkeypatch.setattr("platformdirs.user_pictures_path", lambda: tmp_path / "Pictures")
 
 
-@pytest.fixture
-def in_pools(monkeypatch):
-    """Send even the tests' tiny pictures through the reading and writing threads."""
-    monkeypatch.setattr("neural_enlarge.batch.pipeline.TINY_BYTES", 0)
+@pytest.fixture(autouse=True)
+def trash(tmp_path_factory, monkeypatch):
+    """Stands in for the user's own trash, and gives the contents of the files in it."""
+    folder = tmp_path_factory.mktemp("trash")
+
+    def move(path):
+        shutil.move(path, folder / str(len(list(folder.iterdir()))))
+
+    monkeypatch.setattr("send2trash.send2trash", move)
+    return lambda: [path.read_bytes() for path in sorted(folder.iterdir())]

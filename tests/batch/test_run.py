@@ -1,20 +1,19 @@
 import gc
+import pickle
 import threading
 import weakref
 from pathlib import Path
 
-import numpy as np
 import pytest
-from PIL import Image
 
-from neural_enlarge.batch import awake, pipeline, saving
-from neural_enlarge.batch.events import Progress, Result, Started
+from neural_enlarge.batch import job as jobs
+from neural_enlarge.batch import pipeline
+from neural_enlarge.batch.events import InTheWay, Progress, Result, Started
 from neural_enlarge.batch.planning.sources import scan
+from neural_enlarge.batch.progress import awake
+from neural_enlarge.cancellation import CancelToken
 from neural_enlarge.errors import DeviceError
-from neural_enlarge.pictures.reading import read_picture
 from tests.batch.helpers import ENLARGER, batch, files, picture, run, size_of, statuses
-
-pytestmark = pytest.mark.usefixtures("in_pools")
 
 
 def folder_of(count, size=(12, 8)):
@@ -109,13 +108,21 @@ def test_removed_sources_get_no_result_and_leave_the_count():
 def test_a_source_added_twice_is_enlarged_once():
     job = batch(picture("a.png"))
     job.add(scan(["a.png"]))
+    assert statuses(job) == ["done"]
+    job = batch(
+        picture("b.png"), on_event=lambda e: isinstance(e, Started) and job.add(scan(["b.png"]))
+    )
     assert statuses(job) == ["done", "skipped"]
 
 
 def test_a_late_source_with_other_results_in_the_way_fails_alone():
     run(picture("b.png"), output="out", scale=3)
-    job = batch(picture("a.png"), settings={"output": "out"})
-    job.add(scan(["b.png"]))
+
+    def add_late(event):
+        if isinstance(event, Started):
+            job.add(scan(["b.png"]))
+
+    job = batch(picture("a.png"), settings={"output": "out"}, on_event=add_late)
     assert {result.source.name: result.status for result in job} == {
         "a.png": "done",
         "b.png": "failed",
@@ -137,30 +144,6 @@ def test_the_toggle_applies_from_the_next_picture_and_changes_no_byte():
     assert Path("out/a.png").read_bytes() == Path("out/b.png").read_bytes()
 
 
-def test_a_paused_batch_serves_previews_on_its_thread_until_resumed():
-    source = picture("a.png", (600, 600))
-    states, previews = [], []
-
-    def on_event(event):
-        if isinstance(event, Started):
-            job.pause()
-        elif isinstance(event, Progress):
-            states.append(event.state)
-
-    def between_tiles():
-        if "paused" in states and not previews:
-            assert files() == ["a.png"]
-            region = ENLARGER.region(read_picture(source), job.settings, (0, 0, 50, 40))
-            previews.append((threading.current_thread(), region))
-            threading.Thread(target=job.resume).start()
-
-    job = batch(source, on_event=on_event, between_tiles=between_tiles)
-    [result] = job
-    [(thread, region)] = previews
-    assert thread is threading.current_thread()
-    assert np.array_equal(region, np.asarray(Image.open(result.output))[:40, :50])
-
-
 def test_stop_cancels_an_encode_and_leaves_no_file(monkeypatch):
     def write_for_ever(picture, path, format, settings, check):
         path.write_bytes(b"half")
@@ -168,7 +151,7 @@ def test_stop_cancels_an_encode_and_leaves_no_file(monkeypatch):
         while not threading.Event().wait(0.01):
             check()
 
-    monkeypatch.setattr(saving, "write_picture", write_for_ever)
+    monkeypatch.setattr(jobs, "write_picture", write_for_ever)
     job = batch(picture("a.png"))
     assert list(job) == []
     assert files() == ["a.png"]
@@ -184,23 +167,12 @@ def test_stop_does_not_wait_for_an_encoder_that_cannot_be_cancelled(monkeypatch)
         path.write_bytes(b"late")
         return ()
 
-    monkeypatch.setattr(saving, "write_picture", write_deaf)
+    monkeypatch.setattr(jobs, "write_picture", write_deaf)
     job = batch(picture("a.png"))
     assert list(job) == []
     release.set()
     writers[0].join()
     assert files() == ["a.png"]
-
-
-def test_an_error_of_the_front_is_not_blamed_on_a_picture():
-    def between_tiles():
-        if job._meter.current:
-            raise ZeroDivisionError
-
-    job = batch(picture("a.png", (600, 600)), between_tiles=between_tiles)
-    with pytest.raises(ZeroDivisionError):
-        list(job)
-    assert job.summary.failed == 0
 
 
 def test_a_missing_device_stops_the_batch():
@@ -213,9 +185,9 @@ def test_a_result_past_the_budget_is_freed_before_the_next_is_made(monkeypatch):
     monkeypatch.setattr(pipeline, "WRITE_BYTES", 100)
     enlarge, results, alive = ENLARGER.enlarge_many, [], []
 
-    def counting(*arguments):
+    def counting(*arguments, **options):
         alive.append(sum(result() is not None for result in results))
-        enlarged = enlarge(*arguments)
+        enlarged = enlarge(*arguments, **options)
         results.append(weakref.ref(enlarged[0].frames[0]))
         return enlarged
 
@@ -233,7 +205,7 @@ def test_the_computer_is_kept_awake_only_while_working(monkeypatch, capfd):
     import wakepy
 
     monkeypatch.setattr(awake, "DELAY_SECONDS", 0)
-    monkeypatch.setattr("neural_enlarge.batch.run.TICK_SECONDS", 0.0001)
+    monkeypatch.setattr("neural_enlarge.batch.progress.reporter.PROGRESS_SECONDS", 0.0001)
     monkeypatch.setenv("WAKEPY_FAKE_SUCCESS", "yes")
     folder_of(3)
     requests = [wakepy.modecount() for _ in batch("in")]
@@ -243,17 +215,15 @@ def test_the_computer_is_kept_awake_only_while_working(monkeypatch, capfd):
 
 @pytest.mark.parametrize("spoiled", [False, True])
 def test_icons_that_go_through_together_are_as_alone_and_fail_alone(monkeypatch, spoiled):
-    monkeypatch.setattr(pipeline, "TINY_BYTES", 2**17)
-    monkeypatch.setattr(pipeline, "SHARE_BYTES", 2**12)
     monkeypatch.setattr(pipeline.os, "cpu_count", lambda: 6)
     sources = [picture(f"in/{number:03}.png", (8 + number, 9)) for number in range(40)]
     enlarge, groups = ENLARGER.enlarge_many, []
 
-    def counting(pictures, *arguments):
+    def counting(pictures, *arguments, **options):
         groups.append(len(pictures))
         if spoiled and any(each.frames[0].shape[1] == 20 for each in pictures):
             raise MemoryError
-        return enlarge(pictures, *arguments)
+        return enlarge(pictures, *arguments, **options)
 
     monkeypatch.setattr(ENLARGER, "enlarge_many", counting)
     failed = [result.source for result in run("in") if result.status != "done"]
@@ -270,10 +240,91 @@ def test_groups_of_icons_grow_and_shrink_within_their_memory(monkeypatch, room, 
         picture(f"in/{number:03}.png", (8, 8))
     enlarge, groups = ENLARGER.enlarge_many, []
 
-    def counting(pictures, *arguments):
+    def counting(pictures, *arguments, **options):
         groups.append(len(pictures))
-        return enlarge(pictures, *arguments)
+        return enlarge(pictures, *arguments, **options)
 
     monkeypatch.setattr(ENLARGER, "enlarge_many", counting)
     assert {result.status for result in run("in")} == {"done"}
     assert groups == expected
+
+
+def test_a_paused_batch_saves_nothing_until_resumed():
+    paused = []
+
+    def on_event(event):
+        if isinstance(event, Started):
+            job.pause()
+        elif isinstance(event, Progress) and event.state == "paused":
+            paused.append(files())
+            if len(paused) == 3:
+                job.resume()
+
+    job = batch(picture("a.png"), on_event=on_event)
+    assert statuses(job) == ["done"]
+    assert paused == [["a.png"]] * 3
+
+
+def test_an_error_of_the_front_is_not_blamed_on_a_picture():
+    job = batch(picture("a.png"), on_event=lambda event: isinstance(event, Started) and 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        list(job)
+    assert job.summary.failed == 0
+
+
+def test_sources_may_have_settings_of_their_own():
+    job = batch(picture("a.png"), picture("b.png"))
+    own = job.settings.updated(scale=3, format="jpeg", model="pixels")
+    job.add(scan(["b.png"]), own)
+    assert {(r.output.name, r.model, r.settings) for r in job} == {
+        ("a_2x.png", "fast", job.settings),
+        ("b_3x.jpg", "pixels", own),
+    }
+
+
+@pytest.mark.parametrize("change", ["remove", "add"])
+def test_a_picture_that_has_begun_can_be_removed_or_given_other_settings(change):
+    def write_until_cancelled(picture, path, format, settings, check):
+        monkeypatch.undo()
+        if change == "remove":
+            job.remove(scan([source]))
+        else:
+            job.add(scan([source]), settings.updated(scale=3))
+        while not threading.Event().wait(0.01):
+            check()
+
+    monkeypatch = pytest.MonkeyPatch()
+    monkeypatch.setattr(jobs, "write_picture", write_until_cancelled)
+    job = batch(source := picture("a.png"))
+    expected = [] if change == "remove" else ["a_3x.png"]
+    assert [result.output.name for result in job] == expected
+    assert files() == ["a.png", *expected]
+
+
+def test_the_front_is_asked_about_results_in_the_way_also_of_late_sources():
+    run(picture("b.png"), output="out", scale=3)
+    asked = []
+
+    def on_event(event):
+        if isinstance(event, InTheWay):
+            asked.append(event.outputs)
+            job.resolve("replace")
+        elif isinstance(event, Started):
+            job.add(scan(["b.png", picture("c.png")]))
+
+    job = batch(picture("a.png"), settings={"output": "out"}, in_the_way="ask", on_event=on_event)
+    assert statuses(job) == ["done"] * 3
+    assert asked == [[Path("out/b.png")]]
+    assert size_of("out/b.png") == (24, 16)
+
+
+def test_a_job_and_its_facts_can_be_pickled(monkeypatch):
+    def through_pickles(planned, worker):
+        alone = jobs.Worker(ENLARGER, CancelToken())
+        outcomes = list(jobs.run_jobs(pickle.loads(pickle.dumps(planned)), alone))
+        return pickle.loads(pickle.dumps(outcomes))
+
+    monkeypatch.setattr(pipeline, "run_jobs", through_pickles)
+    whole = picture("cut.png", (99, 99)).read_bytes()
+    Path("cut.png").write_bytes(whole[: len(whole) // 2])
+    assert statuses(run(picture("a.png"), "cut.png")) == ["done", "failed"]

@@ -1,3 +1,4 @@
+import shutil
 import threading
 from pathlib import Path
 
@@ -12,6 +13,8 @@ from tests.batch.helpers import batch, files, picture, size_of
 def watching(monkeypatch):
     """Starts watching the folder `in`, and gives the batch's results one by one."""
     monkeypatch.setattr(watch, "QUIET_SECONDS", 0.05)
+    monkeypatch.setattr(watch, "LOOK_SECONDS", 0.02)
+    monkeypatch.setattr(watch, "REST_PER_SCAN", 2)
     Path("in").mkdir()
     cleanups = []
 
@@ -35,8 +38,8 @@ def test_present_new_and_changed_pictures_are_enlarged_and_results_are_not(watch
     assert events[0].state == "working"
     picture("in/sub/new.png")
     assert next(results).output == Path("in/sub/new_2x.png")
-    picture("in/old.png", (5, 5))
-    assert size_of(next(results).output) == (10, 10)
+    picture("in/old.png", (18, 12))
+    assert size_of(next(results).output) == (36, 24)
     added = [source for event in events if isinstance(event, Added) for source in event.sources]
     assert [source.path.name for source in added] == ["new.png", "old.png"]
     assert files("in") == ["old.png", "old_2x.png", "sub/new.png", "sub/new_2x.png"]
@@ -61,3 +64,28 @@ def test_a_file_that_stays_broken_fails_in_the_end(watching, monkeypatch):
     monkeypatch.setattr(watch, "PATIENCE_SECONDS", 0.5)
     Path("in/a.png").touch()
     assert next(watching()).status == "failed"
+
+
+def test_a_folder_that_is_replaced_is_still_watched(watching):
+    picture("in/a.png")
+    results = watching()
+    next(results)
+    shutil.rmtree("in")
+    picture("in/b.png")
+    assert next(results).output == Path("in_2x/b.png")
+    Path("in").rename("old")
+    picture("new/c.png").parent.rename("in")
+    assert next(results).output == Path("in_2x/c.png")
+
+
+@pytest.mark.usefixtures("watching")
+def test_a_running_batch_can_begin_to_watch():
+    job = batch(picture("in/a.png").parent)
+    names = []
+    for result in job:
+        names.append(result.source.name)
+        if len(names) == 1:
+            assert job.watch(picture("in/b.png").parent)
+        else:
+            job.stop()
+    assert names == ["a.png", "b.png"]

@@ -66,7 +66,7 @@ def test_json_has_a_line_for_each_picture_and_a_summary(command):
 
 def test_the_terminal_shows_the_device_the_estimate_notes_and_the_folder(command, monkeypatch):
     monkeypatch.setattr(run_report, "ESTIMATE_FROM_SECONDS", 1e-9)
-    monkeypatch.setattr("neural_enlarge.batch.run.BRIEF_PIXELS", 0)
+    monkeypatch.setattr("neural_enlarge.batch.progress.reporter.BRIEF_PIXELS", 0)
     picture("in/small.png")
     picture("in/large.png", (40, 40))
     status, printed, err = command("in", "--width", "30", "--denoise", "0.5")

@@ -6,8 +6,9 @@ import secrets
 from pathlib import Path
 from typing import NamedTuple
 
+from neural_enlarge.batch.comics import is_comic
 from neural_enlarge.batch.paths import RealPaths, nearest_existing
-from neural_enlarge.batch.planning.sources import Source
+from neural_enlarge.batch.source import Source
 from neural_enlarge.pictures.file_types import PICTURE_EXTENSIONS
 from neural_enlarge.settings import Settings
 
@@ -22,16 +23,19 @@ class Place(NamedTuple):
     stem: str
     suffix: str
 
-    def name(self, extension: str, number: int = 1) -> str:
-        return file_name(self.stem, self.suffix, extension, number)
+    def name(self, extension: str, number: int = 1, label: str | None = None) -> str:
+        return file_name(self.stem, self.suffix, extension, number, label)
 
     def real_path(self, name: str) -> str:
         return os.path.join(self.real_folder, name)
 
 
-def file_name(stem: str, suffix: str, extension: str, number: int = 1) -> str:
-    """`a_2x.png`, then `a_2x (2).png`, with the stem cut where the name would be too long."""
-    ending = f" ({number}){extension}" if number > 1 else extension
+def file_name(
+    stem: str, suffix: str, extension: str, number: int = 1, label: str | None = None
+) -> str:
+    """`a_2x.png`, `a_2x (2).png` or `a_2x (fast).png`, with the stem cut if it is too long."""
+    remarks = ([label[:40]] if label else []) + ([str(number)] if number > 1 else [])
+    ending = f" ({' '.join(remarks)}){extension}" if remarks else extension
     while len(os.fsencode(name := stem + suffix + ending)) > MAX_NAME_BYTES and (stem or suffix):
         stem, suffix = (stem[:-1], suffix) if stem else ("", suffix[:-1])
     return name
@@ -70,7 +74,7 @@ class Destinations:
         if (folder := self._folders.get(key)) is None:
             folder = self._folders[key] = self._folder(source)
         stem, extension = os.path.splitext(name)
-        if extension.lower() not in PICTURE_EXTENSIONS:
+        if extension.lower() not in PICTURE_EXTENSIONS and not is_comic(name):
             stem = name
         if self._settings.output is not None:
             suffix = self._settings.suffix or ""

@@ -2,54 +2,48 @@
 
 import os
 import shutil
-import sys
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from neural_enlarge.batch.events import Size
 from neural_enlarge.batch.paths import nearest_existing
+from neural_enlarge.batch.planning.memory import free_memory
 from neural_enlarge.batch.planning.task import Task
 from neural_enlarge.errors import PictureError
-from neural_enlarge.pictures.formats import check_fits, estimate_bytes
+from neural_enlarge.measures import Size
+from neural_enlarge.pictures.formats import check_fits
 
 MAX_PIXELS = 2**30
-ENGINE_BYTES = 600 * 10**6
+MAX_COMIC_PIXELS = 2**35
 _SMALL_BYTES = 50 * 10**6  # not worth asking the system about
 
 
 def check_task(task: Task, reusable_bytes: int) -> None:
     """Refuse a result that our limit, its format or the memory cannot hold."""
-    check_pixels(task.sizes)
-    if not task.copies:
-        check_fits(task.sizes, task.format)
+    for each in task.conversions:
+        check_pixels(each.sizes)
+        if not each.copies:
+            check_fits(each.sizes, each.format)
+    if task.is_comic:
+        check_pixels(task.sizes, MAX_COMIC_PIXELS, "pages")
     check_memory(task.source_bytes + task.result_bytes, reusable_bytes)
 
 
-def check_pixels(sizes: Sequence[Size]) -> None:
-    if (pixels := sum(width * height for width, height in sizes)) > MAX_PIXELS:
-        frames = f" in {len(sizes):,} frames" if len(sizes) > 1 else ""
+def check_pixels(sizes: Sequence[Size], limit: int = MAX_PIXELS, parts: str = "frames") -> None:
+    if (pixels := sum(width * height for width, height in sizes)) > limit:
+        frames = f" in {len(sizes):,} {parts}" if len(sizes) > 1 else ""
         raise PictureError(
             f"the result would have {pixels / 1e6:,.0f} megapixels{frames}, "
-            f"and the limit is {MAX_PIXELS // 10**6:,}; choose a smaller size"
+            f"and the limit is {limit // 10**6:,}; choose a smaller size"
         )
 
 
 def check_memory(needed: int, reusable_bytes: int = 0) -> None:
     """`reusable_bytes` is memory that is held now and will be free by then."""
-    if needed > _SMALL_BYTES:
-        import psutil
-
-        free = psutil.virtual_memory().available + reusable_bytes
-        needed += 0 if "tensorflow" in sys.modules else ENGINE_BYTES
-        if needed > free:
-            raise PictureError(
-                f"it needs about {in_words(needed)} of memory, "
-                f"and {in_words(free)} is free; choose a smaller size or close other programs"
-            )
-
-
-def file_bytes(task: Task) -> int:
-    return task.stamp.size if task.copies else estimate_bytes(task.header, task.sizes, task.format)
+    if needed > _SMALL_BYTES and needed > (free := free_memory() + reusable_bytes):
+        raise PictureError(
+            f"it needs about {in_words(needed)} of memory, "
+            f"and {in_words(free)} is free; choose a smaller size or close other programs"
+        )
 
 
 def space_warning(tasks: Iterable[Task]) -> str | None:
@@ -57,7 +51,7 @@ def space_warning(tasks: Iterable[Task]) -> str | None:
     by_folder: Counter[str] = Counter()
     for task in tasks:
         freed = task.replacing.size if task.replacing else 0
-        by_folder[task.place.real_folder] += file_bytes(task) - freed
+        by_folder[task.place.real_folder] += task.file_bytes - freed
     by_disk: Counter[str] = Counter()
     disks: dict[int, str] = {}
     warnings = []

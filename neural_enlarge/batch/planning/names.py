@@ -1,51 +1,51 @@
-"""Gives every result a name of its own, and decides what may be replaced."""
+"""Gives every result a name of its own."""
 
-import filecmp
 import itertools
 import os
 import stat
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from typing import Literal
 
-from neural_enlarge.batch.ledger.ledger import Ledger
-from neural_enlarge.batch.paths import Stamp, folded, stamp_at
+from neural_enlarge.batch.events import Result
+from neural_enlarge.batch.ledger.ledger import Entry, Ledger
+from neural_enlarge.batch.paths import Stamp, folded, same_bytes, stamp_at
 from neural_enlarge.batch.planning.task import Task
+from neural_enlarge.models.library.library import load_model
 
-# What to do about our own results from other settings: nothing, replace them, or keep both.
-InTheWay = Literal["stop", "replace", "keep"]
-Verdict = Literal["write", "already done", "in the way"]
+# What to do about our own results from other settings.
+Conflicts = Literal["stop", "ask", "replace", "keep"]
+Verdict = Literal["write", "in the way"] | Result  # the last if it is done already
 
 
 class Names:
     """The names that one batch has given out. Threads may share it."""
 
-    def __init__(self, ledger: Ledger, recipe: str, in_the_way: InTheWay, overwrite: bool) -> None:
-        self.again = False  # whether results that are up to date are redone
+    def __init__(self, ledger: Ledger, conflicts: Conflicts) -> None:
+        self.conflicts = conflicts
         self._ledger = ledger
-        self._recipe = recipe
-        self._in_the_way = "replace" if overwrite else in_the_way
-        self._overwrite = overwrite
         self._owners: dict[str, str] = {}  # folded output -> its source
         self._last_numbers: dict[str, int] = {}  # so that many equal names cost linear time
         # The files that were left alone, by the folded name wanted and their size.
-        self._passed: dict[tuple[str, int], set[str]] = defaultdict(set)
-        self._source_paths: set[str] = set()
-        self._source_inodes: set[tuple[int, int]] = set()
+        self._left_alone: dict[tuple[str, int], set[str]] = defaultdict(set)
+        self._sources: dict[str | tuple[int, int], str] = {}  # by path, and by device and inode
         self._lock = threading.Lock()
 
     def protect(self, source: str, status: os.stat_result) -> None:
-        self._source_paths.add(source)
+        self._sources[source] = source
         if status.st_ino:
-            self._source_inodes.add((status.st_dev, status.st_ino))
+            self._sources[status.st_dev, status.st_ino] = source
 
     def is_source(self, path: str) -> bool:
-        try:
+        with suppress(OSError):
             status = os.stat(path)
-        except OSError:
-            return False
-        return path in self._source_paths or (status.st_dev, status.st_ino) in self._source_inodes
+            if source := self._sources.get(path) or self._sources.get(
+                (status.st_dev, status.st_ino)
+            ):
+                return os.path.samestat(status, os.stat(source))  # inodes are used again
+        return False
 
     def reserve(self, output: str, source: str) -> None:
         self._owners[folded(output)] = source
@@ -56,9 +56,7 @@ class Names:
         A source keeps the name that it had before. Of rivals for a new one, the source that keeps
         its extension wins. Numbered names come last, as they may be another source's first choice.
         """
-        ordered = sorted(
-            tasks, key=lambda t: (t.format.extension != t.header.extension, t.real_source)
-        )
+        ordered = sorted(tasks, key=lambda t: (t.extension != t.header.extension, t.real_source))
         verdicts: dict[Task, Verdict] = {}
         for attempt in (self._earlier_name, self._first_choice, self._numbered_name):
             for task in ordered:
@@ -69,41 +67,58 @@ class Names:
                             verdicts[task] = verdict
         return verdicts
 
-    def is_done_meanwhile(self, task: Task) -> bool:
-        """Whether another run has made this very result since it was planned."""
-        path = task.place.real_path(task.name)
-        is_new = stamp_at(path) not in (None, task.replacing)
-        entry = self._ledger.result_at(path) if is_new else None
-        mine = (task.real_source, task.stamp, self._recipe)
-        return entry is not None and (entry.source, entry.source_stamp, entry.recipe) == mine
+    def done_meanwhile(self, task: Task) -> Result | None:
+        """The result, if another run has made this very one since it was planned."""
+        is_new = stamp_at(task.real_output) not in (None, task.replacing)
+        entry = self._ledger.result_at(task.real_output) if is_new else None
+        return task.skipped(entry) if entry and self._is_up_to_date(entry, task) else None
 
-    def rename(self, task: Task) -> None:
-        """Move on to the next free name, because a file has appeared under the planned one."""
+    def rename(self, task: Task, label: str | None) -> None:
+        """Move on to the next free name, with this label."""
         with self._lock:
-            for number in itertools.count(2):
-                name = task.place.name(task.format.extension, number)
+            for number in itertools.count(1 if label else 2):
+                name = task.place.name(task.extension, number, label)
                 path = task.place.real_path(name)
                 if folded(path) not in self._owners and not os.path.lexists(path):
                     self.reserve(path, task.real_source)
-                    task.name, task.replacing = name, None
+                    task.name, task.label, task.replacing = name, label, None
                     return
 
-    def take_twin(self, task: Task, made: str, size: int) -> Stamp | None:
+    def take_identical(self, task: Task, made: str, size: int) -> Stamp | None:
         """Move to a file that was in the way and has the very bytes just made, if there is one.
 
         That is our own result, unknown to the ledger since it was moved or the history cleared.
         """
-        if task.replacing or not self._passed:
+        if task.replacing or not self._left_alone:
             return None
         with self._lock:
-            for name in sorted(self._passed.get((folded(task.wanted), size), ())):
+            for name in sorted(self._left_alone.get((folded(task.wanted), size), ())):
                 path = task.place.real_path(name)
                 stamp = stamp_at(path)
-                if self._is_unclaimed(path) and _same_bytes(made, path):
+                if self._is_unclaimed(path) and same_bytes(made, path):
                     self.reserve(path, task.real_source)
                     task.name = name
                     return stamp
         return None
+
+    def touched_results(self, task: Task) -> list[tuple[str, Stamp]]:
+        """The files that were left alone though they began as results of this source.
+
+        One whose record was lost is known by its date, which is its source's.
+        """
+        if task.replacing or not self._left_alone:
+            return []
+        entries = self._ledger.results_of(task.real_source)
+        recorded = [entry.output for entry in entries if entry.wanted == task.wanted]
+        return [
+            (path, stamp)
+            for path in dict.fromkeys([task.wanted, *recorded])
+            if (stamp := stamp_at(path))
+            and os.path.basename(path)
+            in self._left_alone.get((folded(task.wanted), stamp.size), ())
+            and (path in recorded or stamp.modified_ns == task.stamp.modified_ns)
+            and self._is_unclaimed(path)
+        ]
 
     def _is_unclaimed(self, path: str) -> bool:
         if folded(path) in self._owners or self.is_source(path):
@@ -111,67 +126,61 @@ class Names:
         entry = self._ledger.result_at(path)
         return entry is None or not os.path.lexists(entry.source)
 
+    def _is_up_to_date(self, entry: Entry, task: Task) -> bool:
+        if entry.source == task.real_source and task.recipe.made(entry):
+            with suppress(OSError):
+                return self._ledger.has_same_source(entry, os.stat(entry.source))
+        return False
+
     def _earlier_name(self, task: Task) -> Verdict | None:
         entries = self._ledger.results_of(task.real_source)
-        for entry in sorted(entries, key=lambda entry: entry.recipe != self._recipe):
+        for entry in sorted(entries, key=lambda entry: not task.recipe.made(entry)):
             if entry.wanted == task.wanted and (
-                verdict := self._try(task, os.path.basename(entry.output), self._overwrite)
+                verdict := self._try(task, os.path.basename(entry.output), task.settings.overwrite)
             ):
                 return verdict
         return None
 
     def _first_choice(self, task: Task) -> Verdict | None:
-        return self._try(task, task.place.name(task.format.extension), self._overwrite)
+        return self._try(task, task.place.name(task.extension), task.settings.overwrite)
 
     def _numbered_name(self, task: Task) -> Verdict:
+        if task.label:
+            names = (task.place.name(task.extension, n, task.label) for n in itertools.count(1))
+            return next(filter(None, (self._try(task, name, False) for name in names)))
         key = folded(task.wanted)
         while True:
             number = self._last_numbers[key] = self._last_numbers.get(key, 1) + 1
-            if verdict := self._try(task, task.place.name(task.format.extension, number), False):
+            if verdict := self._try(task, task.place.name(task.extension, number), False):
                 return verdict
 
-    def _try(self, task: Task, name: str, replace_any: bool) -> Verdict | None:
+    def _try(self, task: Task, name: str, overwrite: bool) -> Verdict | None:
         path = task.place.real_path(name)
         if self._owners.get(folded(path), task.real_source) != task.real_source:
             return None
-        try:
+        task.name, task.replacing = name, None
+        verdict: Verdict | None = "write"
+        with suppress(OSError):
             status = os.lstat(path)
-        except OSError:
-            verdict: Verdict | None = "write"
-            replacing = None
-        else:
-            is_file = stat.S_ISREG(status.st_mode)
-            verdict = self._judge(task, path, replace_any) if is_file else None
-            replacing = Stamp.of(status)
-            if is_file and not verdict:
-                self._passed[folded(task.wanted), status.st_size].add(name)
-        if verdict:
-            self.reserve(path, task.real_source)
-            task.name, task.replacing = name, replacing
+            if not stat.S_ISREG(status.st_mode) or self.is_source(path):
+                return None
+            task.replacing = Stamp.of(status)
+            if not (verdict := self._judge(task, path, overwrite)):
+                self._left_alone[folded(task.wanted), status.st_size].add(name)
+                return None
+        self.reserve(path, task.real_source)
         return verdict
 
-    def _judge(self, task: Task, path: str, replace_any: bool) -> Verdict | None:
+    def _judge(self, task: Task, path: str, overwrite: bool) -> Verdict | None:
         """What to do about the file at this path. None means to leave it and take another name."""
-        if self.is_source(path):
-            return None
         entry = self._ledger.result_at(path)
         if entry is None or entry.source != task.real_source:
-            return "write" if replace_any and not self._is_users_work(task, path) else None
-        if entry.recipe == self._recipe:
-            is_current = entry.source_stamp == task.stamp and not self.again
-            return "already done" if is_current else "write"
-        if self._in_the_way == "keep":
+            return "write" if overwrite else None
+        if entry.row > task.redo_up_to and self._is_up_to_date(entry, task):
+            return task.skipped(entry)
+        if task.recipe.made(entry) or task.settings.overwrite or self.conflicts == "replace":
+            return "write"
+        if self.conflicts == "keep":
+            task.label = None if task.copies else load_model(task.settings.model).name
             return None
-        return "write" if self._in_the_way == "replace" else "in the way"
-
-    def _is_users_work(self, task: Task, path: str) -> bool:
-        """A source of an earlier batch, or this source's result after someone has edited it."""
-        outputs = (entry.output for entry in self._ledger.results_of(task.real_source))
-        return path in outputs or bool(self._ledger.results_of(path))
-
-
-def _same_bytes(first: str, second: str) -> bool:
-    try:
-        return filecmp.cmp(first, second, shallow=False)
-    except OSError:
-        return False
+        return "in the way"

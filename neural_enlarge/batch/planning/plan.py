@@ -3,23 +3,26 @@
 import hashlib
 import os
 import stat
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from neural_enlarge.batch import comics
 from neural_enlarge.batch.events import Result
-from neural_enlarge.batch.ledger.ledger import Ledger, recipe_of
-from neural_enlarge.batch.paths import RealPaths, Stamp, stamp_at
+from neural_enlarge.batch.ledger.ledger import Ledger
+from neural_enlarge.batch.ledger.recipe import Recipe
+from neural_enlarge.batch.paths import RealPaths, Stamp
 from neural_enlarge.batch.planning import limits
+from neural_enlarge.batch.planning.conversion import Conversion
 from neural_enlarge.batch.planning.destinations import Destinations, Place, is_writable
-from neural_enlarge.batch.planning.names import InTheWay, Names
-from neural_enlarge.batch.planning.sources import Source
+from neural_enlarge.batch.planning.names import Conflicts, Names
+from neural_enlarge.batch.planning.permissions import Permissions
 from neural_enlarge.batch.planning.task import Task, failed, skipped
+from neural_enlarge.batch.source import Request, Source
 from neural_enlarge.enlarging.passes import check_model
-from neural_enlarge.enlarging.sizing import target_size
 from neural_enlarge.errors import BatchError, PictureError
-from neural_enlarge.pictures.formats import can_copy, choose_format, frames_kept
 from neural_enlarge.pictures.header import read_header
 from neural_enlarge.settings import Settings
 
@@ -40,11 +43,7 @@ class ResultsInTheWay(BatchError):
 
 @dataclass
 class Plan:
-    """Each source is in exactly one of the three lists.
-
-    A task has its `source`, its `output` path, its `header.size`, its new `sizes` (one for each
-    frame) and its `format`.
-    """
+    """Each source is in exactly one of the three lists."""
 
     tasks: list[Task] = field(default_factory=list)
     in_the_way: list[Task] = field(default_factory=list)  # held up by results from other settings
@@ -52,7 +51,7 @@ class Plan:
 
     @property
     def estimated_bytes(self) -> int:
-        return sum(map(limits.file_bytes, self.tasks + self.in_the_way))
+        return sum(task.file_bytes for task in self.tasks + self.in_the_way)
 
     @property
     def space_warning(self) -> str | None:
@@ -62,50 +61,49 @@ class Plan:
 def make_plan(
     sources: Iterable[Source],
     settings: Settings,
-    in_the_way: InTheWay = "stop",
+    in_the_way: Conflicts = "stop",
     again: bool = False,
     check: Callable[[], object] = lambda: None,
 ) -> Plan:
-    """What `Batch` would do with the same arguments. It writes nothing, and any thread may ask.
+    """What `Batch` would do with the same arguments. It saves nothing, and any thread may ask.
 
     `check` is called for every file, and may raise to cancel.
     """
     with closing(Ledger()) as ledger:
-        return Planner(settings, ledger, in_the_way, again).plan(sources, check)
+        requests = [Request(source, settings, again) for source in sources]
+        return Planner(ledger, in_the_way).plan(requests, check)
 
 
 class Planner:
     """Plans one batch, which may get its sources in several lots."""
 
-    def __init__(
-        self, settings: Settings, ledger: Ledger, in_the_way: InTheWay, again: bool
-    ) -> None:
-        check_model(settings)
-        self.recipe = recipe_of(settings)
-        self._settings = settings
+    def __init__(self, ledger: Ledger, conflicts: Conflicts) -> None:
+        self.names = Names(ledger, conflicts)
         self._ledger = ledger
-        self.names = Names(ledger, self.recipe, in_the_way, settings.overwrite)
-        self.names.again = again
-        self._overwriting: str | None = None  # what the ledger calls this batch, if it overwrites
-        self._destinations = Destinations(settings)
-        self._real = RealPaths()
+        # For each `--overwrite`: its keys in the ledger, and the last row from before it began.
+        self._overwrites: dict[Settings, tuple[list[str], int]] = {}
 
     def plan(
-        self, sources: Iterable[Source], check: Callable[[], object], reusable_bytes: int = 0
+        self, requests: list[Request], check: Callable[[], object], reusable_bytes: int = 0
     ) -> Plan:
-        sources = list(sources)
-        if self._settings.overwrite and not self._overwriting:
-            self._begin_overwriting(sources)
-        plan = Plan()
-        tasks = []
-        for source in sources:
+        sources: dict[Settings, list[Source]] = defaultdict(list)
+        for request in requests:
+            sources[request.settings].append(request.source)
+        inspectors = {
+            settings: _Inspector(
+                settings, self._ledger, self.names, self._redo_up_to(settings, some)
+            )
+            for settings, some in sources.items()
+        }
+        plan, tasks = Plan(), []
+        for request in requests:
             check()
             try:
-                outcome = self._look_at(source, reusable_bytes)
+                outcome = inspectors[request.settings].inspect(request, reusable_bytes)
             except BatchError:
                 raise
             except Exception as error:
-                outcome = failed(source, error)
+                outcome = failed(request, error)
             if isinstance(outcome, Task):
                 tasks.append(outcome)
             else:
@@ -113,72 +111,103 @@ class Planner:
 
         verdicts = self.names.assign(tasks, check)
         for task in tasks:
-            if verdicts[task] == "already done":
-                plan.ended.append(task.skipped())
+            if isinstance(verdict := verdicts[task], Result):
+                plan.ended.append(verdict)
             else:
-                (plan.tasks if verdicts[task] == "write" else plan.in_the_way).append(task)
-        output = self._settings.output
-        if plan.tasks and output is not None and not is_writable(self._real.folder(output)):
-            raise BatchError(f"cannot write in {output}: it is read-only, or not a folder")
+                (plan.tasks if verdict == "write" else plan.in_the_way).append(task)
+        for output in {task.settings.output for task in plan.tasks}:
+            if output is not None and not is_writable(os.path.realpath(output)):
+                raise BatchError(f"cannot write in {output}: it is read-only, or not a folder")
         return plan
 
-    def record_overwriting(self, finished: bool) -> None:
-        if (job := self._overwriting) and finished:
-            self._ledger.execute("DELETE FROM unfinished_overwrites WHERE recipe = ?", job)
-        elif job:
-            self._ledger.execute("REPLACE INTO unfinished_overwrites VALUES (?)", job)
+    def record_overwrites(self, finished: bool) -> None:
+        for keys, last_row in self._overwrites.values():
+            if finished:
+                for key in keys:
+                    self._ledger.finish_overwrite(key)
+            else:
+                self._ledger.begin_overwrite(keys[0], last_row)
 
-    def _begin_overwriting(self, sources: list[Source]) -> None:
-        """Overwriting redoes everything, but the same batch resumes if it was interrupted."""
-        given = sorted(map(self._real.folder, {source.root or source.path for source in sources}))
-        output = self._settings.output
-        places = ascii((given, output and self._real.folder(output), self._settings.suffix))
-        self._overwriting = f"{self.recipe} {hashlib.sha256(places.encode()).hexdigest()[:24]}"
-        query = "SELECT 1 FROM unfinished_overwrites WHERE recipe = ?"
-        self.names.again |= not self._ledger.execute(query, self._overwriting)
+    def _redo_up_to(self, settings: Settings, sources: list[Source]) -> int:
+        """Overwriting redoes all that was made before it began, also if it is interrupted."""
+        if not settings.overwrite:
+            return 0
+        if settings not in self._overwrites:
+            given = sorted(map(os.path.realpath, {each.root or each.path for each in sources}))
+            output = settings.output and os.path.realpath(settings.output)
+            places = hashlib.sha256(ascii((given, output, settings.suffix)).encode()).hexdigest()
+            keys = [f"{recipe} {places[:24]}" for recipe in Recipe.of(settings)]
+            begun = (row for row in map(self._ledger.unfinished_overwrite, keys) if row is not None)
+            self._overwrites[settings] = keys, next(begun, self._ledger.last_row())
+        return self._overwrites[settings][1]
 
-    def _look_at(self, source: Source, reusable_bytes: int) -> Task | Result:
+
+class _Inspector:
+    """Looks at the sources that share their settings. What it learns of folders lasts one plan."""
+
+    def __init__(self, settings: Settings, ledger: Ledger, names: Names, redo_up_to: int) -> None:
+        check_model(settings)
+        self._settings = settings
+        self._recipe = Recipe.of(settings)
+        self._ledger = ledger
+        self._names = names
+        self._redo_up_to = redo_up_to
+        self._last_row = ledger.last_row()
+        self._destinations = Destinations(settings)
+        self._permissions = Permissions()
+        self._real = RealPaths()
+
+    def inspect(self, request: Request, reusable_bytes: int) -> Task | Result:
+        source = request.source
         status = source.path.stat()
         if stat.S_ISDIR(status.st_mode):
             os.scandir(source.path).close()  # the scan could not list it; this says why
         if not stat.S_ISREG(status.st_mode):
             raise PictureError("it is not a regular file")
-        real_source, stamp = self._real.file(source.path), Stamp.of(status)
-        self.names.protect(real_source, status)
+        real = self._real.file(source.path)
+        self._names.protect(real, status)
         place = self._destinations.place(source)
-        if not self.names.again and (
-            result := self._done_before(source, real_source, stamp, place)
-        ):
+        redo_up_to = self._last_row if request.again else self._redo_up_to
+        if result := self._done_before(request, real, status, place, redo_up_to):
             return result
 
-        header = read_header(source.path)
-        if header is None:
-            raise PictureError("it is not a picture")
-        format = choose_format(header, self._settings)
-        kept = header.sizes[: frames_kept(header, format)]
-        sizes = tuple(target_size(size, self._settings) for size in kept)
-        meets_goal = sizes == kept and self._settings.scale is None
-        copies = meets_goal and can_copy(header, format, self._settings)
-        place = self._destinations.avoiding(real_source, place, format.extension)
-        task = Task(source, real_source, stamp, header, format, sizes, place, copies)
+        conversions = self._conversions(source.path)
+        extension = ".cbz" if comics.is_comic(real) else conversions[0].format.extension
+        place = self._destinations.avoiding(real, place, extension)
+        access = self._permissions.access(source, real, status, place.real_folder)
+        stamp = Stamp.of(status)
+        task = Task(
+            request, self._recipe, redo_up_to, real, stamp, access, conversions, place, extension
+        )
         try:
             limits.check_task(task, reusable_bytes)
         except PictureError as error:
             return task.failed(error)
         return task
 
+    def _conversions(self, path: Path) -> tuple[Conversion, ...]:
+        if comics.is_comic(path):
+            with comics.open_comic(path) as archive:
+                pages = comics.page_headers(archive)
+                return tuple(Conversion.of(header, self._settings, at) for at, header in pages)
+        if (header := read_header(path)) is None:
+            raise PictureError("it is not a picture")
+        return (Conversion.of(header, self._settings),)
+
     def _done_before(
-        self, source: Source, real_source: str, stamp: Stamp, place: Place
+        self, request: Request, real: str, status: os.stat_result, place: Place, redo_up_to: int
     ) -> Result | None:
         """Needs no look inside the source, which is what makes a rerun quick."""
-        for entry in self._ledger.results_of(real_source):
-            if entry.recipe != self.recipe or entry.source_stamp != stamp:
-                continue
+        for entry in self._ledger.results_of(real):
             extension = os.path.splitext(entry.wanted)[1]
-            wanted = self._destinations.avoiding(real_source, place, extension).name(extension)
-            is_untouched = stamp_at(entry.output) == entry.output_stamp
-            if is_untouched and entry.wanted == place.real_path(wanted):
-                self.names.reserve(entry.output, real_source)
-                output = place.folder / os.path.basename(entry.output)
-                return skipped(source, output, entry.source_size, entry.output_size)
+            wanted = self._destinations.avoiding(real, place, extension).name(extension)
+            if (
+                entry.row > redo_up_to
+                and self._recipe.made(entry)
+                and entry.wanted == place.real_path(wanted)
+                and self._ledger.has_same_source(entry, status)
+                and self._ledger.is_untouched(entry)
+            ):
+                self._names.reserve(entry.output, real)
+                return skipped(request, place.folder / os.path.basename(entry.output), entry)
         return None

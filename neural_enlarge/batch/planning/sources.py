@@ -2,42 +2,42 @@
 
 import os
 import stat
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
+from neural_enlarge.batch.comics import is_comic
 from neural_enlarge.batch.ledger.ledger import Ledger
 from neural_enlarge.batch.paths import RealPaths, is_inside
+from neural_enlarge.batch.source import Source
 from neural_enlarge.errors import PictureError, SettingsError
 from neural_enlarge.pictures.file_types import PICTURE_EXTENSIONS
 
 # Folders that systems fill with thumbnails and deleted files, without marking them as hidden.
 _SYSTEM_FOLDERS = {"@eaDir", "$RECYCLE.BIN", "System Volume Information", "lost+found"}
 _UNFINISHED_DOWNLOADS = (".tmp", ".part", ".partial", ".filepart", ".crdownload", ".download")
-
-
-@dataclass(frozen=True, slots=True)
-class Source:
-    """A picture to enlarge, and how it was given, which decides where its result goes."""
-
-    path: Path
-    root: Path | None = None  # the folder that it was found in; None if it was given by itself
-    nested: bool = False  # other folders were given too, so its root's name is kept in the output
-    pasted: bool = False  # the file is the app's own copy, so nothing is saved beside it
-
-    def to_data(self) -> dict[str, Any]:
-        """Plain data for `json`, which stays right in another working directory."""
-        root = self.root and str(self.root.absolute())
-        path = str(self.path.absolute())
-        return {"path": path, "root": root, "nested": self.nested, "pasted": self.pasted}
-
-    @classmethod
-    def from_data(cls, data: dict[str, Any]) -> "Source":
-        root = Path(data["root"]) if data.get("root") else None
-        return cls(Path(data["path"]), root, bool(data.get("nested")), bool(data.get("pasted")))
+# Folders that macOS shows as one file. Their pictures are a program's own.
+_PACKAGES = tuple(
+    f".{extension}"
+    for extension in """app appex bundle framework plugin kext photoslibrary photolibrary
+    migratedphotolibrary aplibrary fcpbundle imovielibrary theater tvlibrary musiclibrary lrdata
+    lrlibrary cocatalog rtfd band logicx scriv xcodeproj xcassets sparsebundle pxd""".split()  # noqa: SIM905
+)
+# What people may expect to be enlarged, and so is named when it is passed over.
+_KINDS = {
+    f".{extension}": kind
+    for kind, extensions in {
+        "video": "3gp avi flv m2ts m4v mkv mov mp4 mpeg mpg mts mxf ogv vob webm wmv",
+        "archive": "7z bz2 cbt epub gz rar tar tgz xz zip zst",
+    }.items()
+    for extension in extensions.split()
+}
+_REFUSALS = {
+    "video": "it is a video, and only pictures are enlarged",
+    "archive": "it is an archive; unpack it first, or name a ZIP file of pages .cbz",
+    None: "it is not a picture",
+}
 
 
 def scan(
@@ -51,7 +51,7 @@ def scan(
     Left out are hidden files, files that are no pictures, the `output` folder, and our own results
     of what is given. A path that is missing or unreadable is kept, to fail by name in the batch.
     Pass `nested` when other folders are queued already. `on_passed_over` hears of each file that
-    is left out though it was given by name.
+    is left out though it was given by name, and of each folder's videos and archives.
     """
     real = RealPaths()
     given = [(path, os.path.isdir(path)) for path in map(Path, paths)]
@@ -60,6 +60,7 @@ def scan(
     nested = nested or len(folders) > 1
     left_out = {real.folder(output)} if output else set()
     seen: set[str] = set()
+    kinds: Counter[str] = Counter()
 
     with closing(Ledger()) as ledger:
 
@@ -72,7 +73,8 @@ def scan(
             ):
                 reason = "it is an earlier result; to enlarge it again, give it by itself"
             elif path.name.startswith("._") or not _may_be_picture(path):
-                reason = "it is not a picture"
+                reason = _REFUSALS[kind := _KINDS.get(path.suffix.lower())]
+                kinds.update([kind] if kind and not is_named else [])
             else:
                 return True
             if is_named:
@@ -83,6 +85,9 @@ def scan(
             if is_folder:
                 found = filter(is_new_picture, _walk(path, left_out))
                 yield from (Source(file, path, nested) for file in found)
+                if counts := [f"{n:,} {kind}{'s' * (n > 1)}" for kind, n in kinds.items()]:
+                    on_passed_over(f"{path}: passed over {' and '.join(counts)}")
+                    kinds.clear()
             elif is_new_picture(path, is_named=True):
                 yield Source(path)
 
@@ -115,6 +120,8 @@ def _walk(root: Path, left_out: set[str]) -> Iterator[Path]:
             if not os.path.isdir(path):
                 if not entry.name.lower().endswith(_UNFINISHED_DOWNLOADS):
                     yield path
+            elif entry.name.lower().endswith(_PACKAGES):
+                continue
             elif not is_inside(real_root, target := os.path.realpath(path)):
                 if entry.is_symlink():
                     folders.appendleft((path, target))
@@ -134,7 +141,7 @@ def _is_hidden(entry: os.DirEntry[str]) -> bool:
 
 def _may_be_picture(path: Path) -> bool:
     """A picture's extension is trusted for now, which keeps the scan quick. Others are opened."""
-    if path.suffix.lower() in PICTURE_EXTENSIONS:
+    if path.suffix.lower() in PICTURE_EXTENSIONS or is_comic(path):
         return True
     from neural_enlarge.pictures.header import read_header
 

@@ -1,101 +1,133 @@
-"""One picture on its way through a batch."""
+"""One file on its way through a batch."""
 
-import logging
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from neural_enlarge.batch.events import Result, Size
+from neural_enlarge.batch.events import Result
+from neural_enlarge.batch.ledger.ledger import Entry
+from neural_enlarge.batch.ledger.recipe import Recipe
 from neural_enlarge.batch.paths import Stamp
 from neural_enlarge.batch.planning.destinations import Place
-from neural_enlarge.batch.planning.sources import Source
-from neural_enlarge.errors import EnlargeError
+from neural_enlarge.batch.planning.permissions import Access
+from neural_enlarge.batch.source import Request, Source
+from neural_enlarge.errors import reason_for
+from neural_enlarge.measures import Size
+from neural_enlarge.pictures.formats import estimate_bytes, format_notes
+from neural_enlarge.settings import Settings
 
 if TYPE_CHECKING:
-    from neural_enlarge.pictures.formats import OutputFormat
-    from neural_enlarge.pictures.picture import Header, Picture
+    from neural_enlarge.batch.planning.conversion import Conversion
+    from neural_enlarge.pictures.picture import Header
 
-_log = logging.getLogger(__name__)
+PAGES_AT_ONCE = 3  # of a comic, each as source and as result
 
 
 @dataclass(slots=True, eq=False)
 class Task:
-    source: Source
+    request: Request
+    recipe: Recipe
+    redo_up_to: int  # the ledger's last row that does not count as done
     real_source: str
     stamp: Stamp  # the source's
-    header: "Header"
-    format: "OutputFormat"
-    sizes: tuple[Size, ...]  # of the result's frames
+    access: Access
+    conversions: tuple["Conversion", ...]  # one, or one for each page of a comic
     place: Place
-    copies: bool  # it meets the goal already, and its own bytes are the result
+    extension: str
 
     name: str = ""
+    label: str | None = None  # the model, where the name says it to tell two results apart
     replacing: Stamp | None = None  # the file under that name, which may be replaced
 
-    picture: "Picture | None" = None
-    subpixel: str | None = None
-    seconds: float = 0.0
-    network_seconds: float = 0.0
+    pixels: int = field(init=False)  # of the result, unless it is a copy
+    source_bytes: int = field(init=False)  # in memory
+    result_bytes: int = field(init=False)
+
+    def __post_init__(self) -> None:
+        at_once = PAGES_AT_ONCE if self.is_comic else 1
+        self.pixels = sum(each.pixels for each in self.conversions if not each.copies)
+        self.source_bytes = at_once * max(each.source_bytes for each in self.conversions)
+        self.result_bytes = at_once * max(each.result_bytes for each in self.conversions)
+
+    @property
+    def source(self) -> Source:
+        return self.request.source
+
+    @property
+    def settings(self) -> Settings:
+        return self.request.settings
+
+    @property
+    def header(self) -> "Header":
+        return self.conversions[0].header
+
+    @property
+    def is_comic(self) -> bool:
+        return self.conversions[0].entry is not None
+
+    @property
+    def copies(self) -> bool:
+        return not self.pixels
+
+    @property
+    def sizes(self) -> tuple[Size, ...]:
+        """Of the result's frames or pages."""
+        return tuple(size for each in self.conversions for size in each.sizes)
+
+    @property
+    def input_sizes(self) -> list[Size]:
+        """Of the frames that go through the network."""
+        enlarged = (each for each in self.conversions if not each.copies)
+        return [size for each in enlarged for size in each.header.sizes[: len(each.sizes)]]
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """Those that are known beforehand."""
+        notes = (format_notes(each.header, each.format, self.settings) for each in self.conversions)
+        return tuple(dict.fromkeys(note for some in notes for note in some))
+
+    @property
+    def file_bytes(self) -> int:
+        """The result's likely size on the disk."""
+        if self.copies:
+            return self.stamp.size
+        return sum(
+            estimate_bytes(c.header, c.sizes, c.format, self.settings) for c in self.conversions
+        )
 
     @property
     def output(self) -> Path:
         return self.place.folder / self.name
 
     @property
+    def real_output(self) -> str:
+        return self.place.real_path(self.name)
+
+    @property
     def wanted(self) -> str:
         """The real path that the result gets if nothing is in the way."""
-        return self.place.real_path(self.place.name(self.format.extension))
+        return self.place.real_path(self.place.name(self.extension))
 
-    @property
-    def pixels(self) -> int:
-        return sum(width * height for width, height in self.sizes)
-
-    @property
-    def network_pixels(self) -> int:
-        return 0 if self.copies else self.pixels
-
-    @property
-    def source_bytes(self) -> int:
-        pixels = sum(width * height for width, height in self.header.sizes)
-        return pixels * self.header.bytes_per_pixel
-
-    @property
-    def result_bytes(self) -> int:
-        """The memory of the result, with what its encoder needs."""
-        largest = max(width * height for width, height in self.sizes)
-        return self.pixels * self.header.bytes_per_pixel + largest * self.format.working_bytes
-
-    def done(self, notes: tuple[str, ...]) -> Result:
-        times = self.seconds, self.network_seconds
-        sizes = self.header.size, self.sizes[0]
-        path = self.source.path
-        return Result(path, self.output, "done", None, notes, *times, *sizes, self.subpixel)
-
-    def skipped(self) -> Result:
-        return skipped(self.source, self.output, self.header.size, self.sizes[0])
+    def skipped(self, entry: Entry) -> Result:
+        return skipped(self.request, self.output, entry)
 
     def failed(self, error: Exception) -> Result:
-        return failed(self.source, error, self.header.size, self.sizes[0])
+        return failed(self.request, error, source_size=self.header.size, output_size=self.sizes[0])
 
 
-def skipped(source: Source, output: Path, size: Size, output_size: Size) -> Result:
-    reason = "already done"
-    return Result(source.path, output, "skipped", reason, source_size=size, output_size=output_size)
+def recorded(entry: Entry) -> dict[str, Any]:
+    """The fields of a `Result` that the ledger keeps."""
+    kept = ("source_size", "output_size", "model", "denoise")
+    return {name: getattr(entry, name) for name in kept} | {"bytes": entry.output_file.stamp.size}
 
 
-def failed(
-    source: Source, error: Exception, size: Size | None = None, output_size: Size | None = None
-) -> Result:
+def skipped(request: Request, output: Path, entry: Entry) -> Result:
+    path, settings, fields = request.source.path, request.settings, recorded(entry)
+    if entry.version == 1 and entry.source_size != entry.output_size:  # it recorded no model
+        fields["model"] = "standard" if settings.model == "auto" else settings.model
+    return Result(path, output, "skipped", "already done", settings=settings, **fields)
+
+
+def failed(request: Request, error: Exception, **fields: Any) -> Result:
     reason = " ".join(reason_for(error).split())
-    return Result(source.path, None, "failed", reason, source_size=size, output_size=output_size)
-
-
-def reason_for(error: Exception) -> str:
-    if isinstance(error, EnlargeError):
-        return str(error)
-    if isinstance(error, OSError):
-        return error.strerror.lower() if error.strerror else str(error)
-    if isinstance(error, MemoryError):
-        return "there is not enough memory for it"
-    _log.info("unexpected error", exc_info=error)
-    return f"unexpected error: {type(error).__name__}: {error}"
+    return Result(request.source.path, None, "failed", reason, settings=request.settings, **fields)

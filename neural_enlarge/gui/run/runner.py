@@ -22,7 +22,7 @@ from neural_enlarge.models.library.library import BUNDLED
 from neural_enlarge.settings import Settings
 
 if TYPE_CHECKING:
-    from neural_enlarge.batch.planning.names import InTheWay
+    from neural_enlarge.batch.planning.names import Conflicts
     from neural_enlarge.batch.run import Batch
     from neural_enlarge.engines.engine import Device
 
@@ -37,7 +37,7 @@ class Run:
 
     settings: Settings
     watch: list[Path] = field(default_factory=list)
-    in_the_way: InTheWay = "stop"
+    in_the_way: Conflicts = "stop"
     paused: bool = False
     stopped: bool = False
     time_accepted: bool = False
@@ -111,7 +111,7 @@ class QueueRunner(QObject):
             self._batch.abandon()
         self._timer.stop()
 
-    def resolve(self, in_the_way: InTheWay) -> None:
+    def resolve(self, in_the_way: Conflicts) -> None:
         if self.run:
             self.run.in_the_way = in_the_way
             self._next_batch()
@@ -150,7 +150,7 @@ class QueueRunner(QObject):
         if self._batch:
             self._batch.remove(item.source for item in items)
 
-    def _offer(self, batch: Batch, sources: list[Source], in_the_way: InTheWay) -> None:
+    def _offer(self, batch: Batch, sources: list[Source], in_the_way: Conflicts) -> None:
         """Only a new batch asks about results in the way, so look before adding to this one."""
         from neural_enlarge.batch.planning.plan import make_plan
 

@@ -70,15 +70,6 @@ def test_a_file_of_someone_else_stays_unless_told_to_overwrite():
     assert [size_of(f"replaced/{name}") for name in files("replaced")] == [(24, 16)]
 
 
-@pytest.mark.parametrize("overwrite", [False, True])
-def test_a_changed_source_replaces_its_result_unless_that_was_edited(overwrite):
-    run(picture("a.png"), picture("b.png"))
-    picture("b_2x.png", (5, 5))
-    results = run(picture("a.png", (6, 6)), picture("b.png", (6, 6)), overwrite=overwrite)
-    assert names(results) == {"a.png": "a_2x.png", "b.png": "b_2x (2).png"}
-    assert (size_of("a_2x.png"), size_of("b_2x.png")) == ((12, 12), (5, 5))
-
-
 def test_results_from_other_settings_stop_the_batch_before_any_work():
     run(picture("in/b.png"), output="out")
     picture("in/a.png")
@@ -94,7 +85,7 @@ def test_results_from_other_settings_stop_the_batch_before_any_work():
         ("replace", {"a.png": (36, 24), "b.png": (5, 5), "b (2).png": (36, 24)}),
         (
             "keep",
-            {"a.png": (24, 16), "a (2).png": (36, 24), "b.png": (5, 5), "b (2).png": (36, 24)},
+            {"a.png": (24, 16), "a (fast).png": (36, 24), "b.png": (5, 5), "b (2).png": (36, 24)},
         ),
     ],
 )
@@ -112,7 +103,6 @@ def test_a_source_is_never_replaced():
     before = [path.read_bytes() for path in sources]
     assert set(statuses(run(*sources[:2], overwrite=True))) == {"done"}
     assert set(statuses(run(*sources[2:], output=".", format="jpeg", overwrite=True))) == {"done"}
-    assert statuses(run("b.png", suffix="", format="jpeg", scale=3, overwrite=True)) == ["done"]
     assert [path.read_bytes() for path in sources] == before
 
 
@@ -154,3 +144,16 @@ def test_a_file_that_appears_meanwhile_is_not_replaced(monkeypatch, has_hard_lin
     assert Path("a_2x.png").read_text() == "mine"
     assert files() == ["a.png", "a_2x (2).png", "a_2x.png"]
     assert statuses(run("a.png")) == ["skipped"]
+
+
+def test_kept_results_are_named_after_the_model_that_made_them():
+    run(picture("a.png"))
+    for options, name in [
+        ({"strength": 0.5}, "fast"),
+        ({"dpi": 9}, "fast 2"),
+        ({"model": "auto"}, ""),
+    ]:
+        [result] = batch("a.png", settings=options, in_the_way="keep")
+        assert (result.output.name, result.notes) == (f"a_2x ({name or result.model}).png", ())
+        assert result.model != "auto"
+        assert statuses(run("a.png", **options)) == ["skipped"]

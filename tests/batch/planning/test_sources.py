@@ -72,3 +72,20 @@ def test_sources_survive_json_and_a_change_of_folder(tmp_path):
         Source(tmp_path / "one/a.png", tmp_path / "one", nested=True),
         Source(tmp_path / "two/b.png", tmp_path / "two", nested=True),
     ]
+
+
+def test_macos_packages_are_not_entered():
+    for name in ["a.png", "Photos Library.photoslibrary/originals/b.jpg", "Paint.APP/c.png"]:
+        picture(f"in/{name}")
+    assert found("in") == ["in/a.png"]
+
+
+def test_videos_and_archives_are_named_as_such():
+    picture("in/a.png")
+    for name in ["in/b.MOV", "in/c.mp4", "in/d.zip", "in/e.txt", "f.mkv", "g.rar"]:
+        Path(name).write_bytes(bytes(100))
+    told = []
+    assert found("in", "f.mkv", "g.rar", on_passed_over=told.append) == ["in/a.png"]
+    assert told[0] == "in: passed over 2 videos and 1 archive"
+    assert "f.mkv: passed over, it is a video" in told[1]
+    assert "g.rar: passed over, it is an archive" in told[2]

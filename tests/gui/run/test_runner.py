@@ -186,7 +186,7 @@ def test_a_late_picture_with_a_result_in_the_way_is_asked_about_too(user, tmp_pa
     user.drop(late, rows=2)
     user.answer("Keep both")
     user.wait(lambda: user.queue.counts["done"] == 2)
-    assert user.queue.items[1].output.name == "late_2x (2).png"
+    assert user.queue.items[1].output.name == "late_2x (standard).png"
 
 
 def test_start_again_skips_what_is_done_and_run_again_redoes_it(user, tmp_path):

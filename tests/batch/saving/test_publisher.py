@@ -8,10 +8,11 @@ from pathlib import Path
 
 import pytest
 
-from neural_enlarge.batch import saving
+from neural_enlarge.batch import job
 from neural_enlarge.batch.events import Started
 from neural_enlarge.batch.ledger.ledger import Ledger
-from neural_enlarge.batch.ledger.publishing import Publisher
+from neural_enlarge.batch.saving.publisher import Publisher
+from neural_enlarge.cancellation import CancelToken
 from neural_enlarge.errors import BatchError
 from tests.batch.helpers import batch, files, picture, run, statuses
 
@@ -52,10 +53,10 @@ def python(code, *arguments):
     ],
 )
 def test_a_kill_at_any_step_loses_and_leaves_nothing(step, moment, afterwards, private_data_folder):
-    if step == "replace":
-        picture("in/a.png", (20, 20))
-        run("in", **COPYING)
     source = picture("in/a.png")
+    if step == "replace":
+        run("in", **COPYING)
+        os.utime(source, (1e9, 1e9))
     assert python(DYING + BATCH, step, moment).returncode == 9
     assert statuses(run("in", **COPYING)) == [afterwards]
     assert files("out") == ["a.png"]
@@ -76,7 +77,7 @@ def test_an_interrupt_just_before_replacing_keeps_the_old_result_ours(monkeypatc
         raise KeyboardInterrupt
 
     run(picture("a.png"))
-    picture("a.png", (5, 5))
+    os.utime("a.png", (1e9, 1e9))
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(os, "replace", interrupt)
         run("a.png")
@@ -107,8 +108,8 @@ def test_a_run_that_is_overtaken_keeps_the_other_result(again):
 def test_the_temporary_file_of_a_live_run_is_left_alone(tmp_path):
     with (
         closing(Ledger()) as ledger,
-        closing(Publisher(ledger)) as live,
-        live.temporary_file(str(tmp_path)) as temporary,
+        closing(Publisher(ledger, CancelToken())) as live,
+        live.temporary_path(str(tmp_path)) as temporary,
     ):
         Path(temporary).write_text("half")
         run(picture("a.png"))
@@ -123,13 +124,12 @@ def test_a_result_has_its_sources_time_and_ordinary_permissions():
 
 
 @pytest.mark.parametrize(("code", "cause"), [(errno.ENOSPC, "full"), (errno.EROFS, "read-only")])
-@pytest.mark.usefixtures("in_pools")
 def test_a_full_or_read_only_disk_stops_the_batch_with_one_message(monkeypatch, code, cause):
     def write_half(picture, path, *others):
         path.write_bytes(b"half")
         raise OSError(code, os.strerror(code))
 
-    monkeypatch.setattr(saving, "write_picture", write_half)
+    monkeypatch.setattr(job, "write_picture", write_half)
     for number in range(5):
         picture(f"in/{number}.png")
     stopped = batch("in")
@@ -153,3 +153,26 @@ def test_an_output_that_is_a_file_is_refused_at_once():
     Path("out").write_text("mine")
     with pytest.raises(BatchError, match="cannot write in out"):
         run(picture("a.png"), output="out")
+
+
+@pytest.mark.parametrize("again", [False, True])
+def test_a_file_that_a_virus_scanner_holds_is_renamed_once_it_lets_go(monkeypatch, again):
+    refusals = 6
+
+    def held(rename):
+        def try_it(*paths):
+            nonlocal refusals
+            if (refusals := refusals - 1) >= 0:
+                raise PermissionError(errno.EACCES, "being used by another process")
+            rename(*paths)
+
+        return try_it
+
+    picture("a.png")
+    if again:
+        run("a.png")
+    for name in ("link", "rename", "replace"):
+        monkeypatch.setattr(os, name, held(getattr(os, name)))
+    assert statuses(batch("a.png", again=again)) == ["done"]
+    assert files() == ["a.png", "a_2x.png"]
+    assert refusals < 0

@@ -1,14 +1,12 @@
 """Throughput and time left, the same for every front."""
 
+import threading
 import time
 from collections import Counter, deque
 from collections.abc import Callable
 from pathlib import Path
-from typing import Literal
 
-from neural_enlarge.batch.events import Progress, Result, Summary
-
-State = Literal["working", "paused", "watching"]
+from neural_enlarge.batch.events import Progress, Result, State, Summary
 
 RECENT_SECONDS = 5.0
 # The time left goes by a longer stretch, so that one slow encode does not make it jump.
@@ -16,13 +14,16 @@ STEADY_SECONDS = 120.0
 
 
 class Meter:
-    """Counts a batch's work. Its clock stands still unless the batch is working."""
+    """Counts a batch's work. Its clock stands still unless the batch is working.
+
+    The job that has the network calls `begin` and `end`, on its own thread.
+    """
 
     def __init__(self, clock: Callable[[], float] = time.perf_counter) -> None:
-        self.total = 0
         self.current: Path | None = None
         self.current_fraction = 0.0
         self.estimated_seconds: float | None = None
+        self._lock = threading.Lock()
         self._clock = clock
         self._created = clock()
         self._counts: Counter[str] = Counter()
@@ -48,7 +49,8 @@ class Meter:
 
     def expect(self, pixels: int) -> None:
         """Add pixels to the work ahead or, with a negative number, take them off."""
-        self._planned_pixels += pixels
+        with self._lock:
+            self._planned_pixels += pixels
 
     def begin(self, source: Path, pixels: int) -> None:
         self.current, self.current_fraction, self._current_pixels = source, 0.0, pixels
@@ -56,9 +58,10 @@ class Meter:
     def end(self, succeeded: bool) -> None:
         """The network is through with the current picture."""
         through = self._current_pixels * (1 if succeeded else self.current_fraction)
-        self._enlarged_pixels += through
-        self._planned_pixels -= round(self._current_pixels - through)
-        self.current, self.current_fraction, self._current_pixels = None, 0.0, 0
+        with self._lock:
+            self._enlarged_pixels += through
+            self._planned_pixels -= round(self._current_pixels - through)
+            self.current, self.current_fraction, self._current_pixels = None, 0.0, 0
 
     def count(self, result: Result, pixels: int = 0) -> None:
         self._counts[result.status] += 1
@@ -69,9 +72,10 @@ class Meter:
                 self._network_seconds.get(path, 0.0) + result.network_seconds
             )
 
-    def progress(self, state: State, subpixel: str) -> Progress:
+    def progress(self, state: State, subpixel: str, unended: int) -> Progress:
         now = self.seconds_worked
-        enlarged = self._enlarged_pixels + self._current_pixels * self.current_fraction
+        with self._lock:
+            enlarged = self._enlarged_pixels + self._current_pixels * self.current_fraction
         samples = self._samples
         if now > samples[-1][0]:
             samples.append((now, enlarged, self._counts["done"]))
@@ -87,14 +91,14 @@ class Meter:
         fraction = (
             _rate(enlarged, self._planned_pixels)
             if self._planned_pixels
-            else _rate(ended, self.total)
+            else _rate(ended, ended + unended)
         )
         live_rate = _rate((enlarged - recent[1]) / 1e6, now - recent[0])
         pictures_a_second = _rate(self._counts["done"] - samples[0][2], now - samples[0][0])
         return Progress(
             state=state,
             ended=ended,
-            total=self.total,
+            total=ended + unended,
             fraction=min(fraction, 1.0),
             current=self.current,
             current_fraction=self.current_fraction,

@@ -1,0 +1,1 @@
+"""From a job's temporary file to a result under its name."""
