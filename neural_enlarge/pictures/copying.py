@@ -8,6 +8,7 @@ import io
 import re
 from collections.abc import Callable
 from pathlib import Path
+from typing import BinaryIO
 
 from neural_enlarge.pictures import notes
 from neural_enlarge.pictures.codecs.jpeg import scans
@@ -19,6 +20,7 @@ from neural_enlarge.pictures.writing import write_picture
 from neural_enlarge.settings import Settings
 
 _GAIN_MAP = re.compile(rb"hdrgm:|HDRGainMap|urn:iso:std:iso:ts:21496")
+_PHOTOSHOP = b"Photoshop 3.0\0"
 _EXTENDED_XMP = b"http://ns.adobe.com/xmp/extension/"
 _FIRST_APPLICATION_SEGMENT, _UNUSED_SEGMENT = 0xE0, 0xEF
 
@@ -59,31 +61,34 @@ def _without_previews(data: bytes, picture: Picture, format: OutputFormat) -> by
                 if format.name == "png" or block not in data:  # under a checksum, or compressed
                     return None
                 data = data.replace(block, blanked)
-    return data
+    holds_jpeg_pixels = format.name == "tiff" and picture.header and not picture.header.lossless
+    return data if holds_jpeg_pixels or not exif.JPEG.search(data) else None
 
 
 def _clean_xmp(packet: bytes, names: re.Pattern[str] = xmp.PREVIEWS) -> bytes:
     if not names.search(packet.decode("latin-1")):
         return packet
-    return _fitted(xmp.without(packet, names) or b"", packet, b" ")
-
-
-def _fitted(new: bytes, old: bytes, filler: bytes) -> bytes:
-    return (new if len(new) <= len(old) else b"").ljust(len(old), filler)
+    kept = xmp.without(packet, names) or b""
+    return (kept if len(kept) <= len(packet) else b"").ljust(len(packet))
 
 
 def _jpeg_without_previews(data: bytes, metadata: Metadata) -> bytes:
     """All that follows the picture goes too, unless there is a gain map among it."""
     file = io.BytesIO(data)
     segments = read_segments(file)
-    head = data[: file.tell() - 2]
+    head = data[: file.tell()]
     end = len(head) + scans.split(data[len(head) :])[0] + len(END)
     keeps_rest = end >= len(data) or bool(_GAIN_MAP.search(data, end))
     has_long_preview = xmp.PREVIEWS.search((metadata.extended_xmp or b"").decode("latin-1"))
+    # One of Photoshop's resources may run over several segments.
+    parts = (
+        content[len(_PHOTOSHOP) :] for _, content in segments if content.startswith(_PHOTOSHOP)
+    )
+    resources = io.BytesIO(photoshop.without_previews(b"".join(parts)))
     for marker, content in segments:
         if marker < _FIRST_APPLICATION_SEGMENT:
             continue
-        clean = _clean_segment(marker, content, keeps_rest)
+        clean = _clean_segment(marker, content, keeps_rest, resources)
         if clean is None or (has_long_preview and content.startswith(_EXTENDED_XMP)):
             head = head.replace(
                 packed(marker, content), packed(_UNUSED_SEGMENT, bytes(len(content)))
@@ -93,15 +98,17 @@ def _jpeg_without_previews(data: bytes, metadata: Metadata) -> bytes:
     return head + data[len(head) : None if keeps_rest else end]
 
 
-def _clean_segment(marker: int, content: bytes, keeps_rest: bool) -> bytes | None:
+def _clean_segment(
+    marker: int, content: bytes, keeps_rest: bool, resources: BinaryIO
+) -> bytes | None:
     """Content of the same length, or None for a segment that has to go."""
     name, zero, body = content.partition(b"\0")
     if name == b"Exif":
         return content[:6] + exif.without_previews(content[6:])
     if name == b"http://ns.adobe.com/xap/1.0/":
         return name + zero + _clean_xmp(body, xmp.PREVIEWS if keeps_rest else xmp.ATTACHMENTS)
-    if name == b"Photoshop 3.0" and photoshop.added_to(Metadata(), body).has_preview:
-        return name + zero + _fitted(photoshop.without_previews(body), body, b"\0")
+    if content.startswith(_PHOTOSHOP):
+        return _PHOTOSHOP + resources.read(len(body))
     if name == b"JFIF":
         return content[:12].ljust(len(content), b"\0")
     if name == b"MPF":

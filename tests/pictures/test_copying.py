@@ -82,6 +82,17 @@ def test_a_second_picture_stays_only_if_it_is_a_gain_map(tmp_path, is_gain_map):
     assert Image.open(io.BytesIO(copied(source))).format == ("MPO" if is_gain_map else "JPEG")
 
 
+def test_a_turned_avif_loses_its_thumbnail(tmp_path):
+    turned = exif_with_thumbnail(6)[6:]
+    plain = turned.replace(b"\x01\x12", b"\x01\x13")  # Pillow would act on the tag as it saves
+    source = saved(tmp_path / "a.avif", exif=plain)
+    source.write_bytes(source.read_bytes().replace(plain, turned))
+    assert SECRET in source.read_bytes()
+    picture, target = read_picture(source), tmp_path / "result"
+    copy_picture(picture, source, target, choose_format(picture.header, Settings()), Settings())
+    assert SECRET not in target.read_bytes()
+
+
 def test_a_tiff_loses_its_reduced_copy(tmp_path):
     small = image_of(noise(3, (6, 4)))
     small.encoderinfo = {"tiffinfo": {254: 1}}

@@ -38,8 +38,9 @@ def read_header(file: BinaryIO) -> Header:
 
 
 def read(file: BinaryIO) -> Picture:
-    file = io.BytesIO(file.read())  # Pillow looks for a footer before the start of a tiny TGA
-    start = file.read(138).ljust(138, b"\0")
+    start = file.read(138)
+    if len(start) < 138:  # Pillow would look for a footer before the start of a tiny TGA
+        file, start = io.BytesIO(start), start.ljust(138, b"\0")
     image = _opened(file)
     pixels, metadata = pillow_codecs.to_array(image), pillow_codecs.metadata_of(image.info)
     notes: list[str] = []
@@ -52,7 +53,7 @@ def read(file: BinaryIO) -> Picture:
     elif image.format == "BMP" and start[14] == 124 and start[70:74] == b"KNIL":
         notes.append(Note("its colour profile is in another file, so it was left out"))
     if image.format == "TGA":
-        metadata = _with_tga_extension(metadata, file.getvalue())
+        metadata = _with_tga_extension(metadata, file)
     return upright.finished(Picture((pixels,), 0, tuple(notes), metadata))
 
 
@@ -93,12 +94,16 @@ def _packed(strip: np.ndarray, row_bytes: int = 0) -> bytes:
     return pillow_codecs.to_image(strip).tobytes("raw", _BLUE_FIRST[strip.shape[2]], row_bytes)
 
 
-def _with_tga_extension(metadata: Metadata, data: bytes) -> Metadata:
+def _with_tga_extension(metadata: Metadata, file: BinaryIO) -> Metadata:
     """The footer may point to an author, a comment and a thumbnail."""
-    at = int.from_bytes(data[-26:-22], "little") if data.endswith(TGA_SIGNATURE) else 0
-    if not 0 < at <= len(data) - _TGA_EXTENSION.size:
+    end = file.seek(0, io.SEEK_END)
+    file.seek(max(0, end - 26))
+    footer = file.read()
+    at = int.from_bytes(footer[:4], "little")
+    if not (footer.endswith(TGA_SIGNATURE) and 0 < at <= end - _TGA_EXTENSION.size):
         return metadata
-    author, comment, thumbnail = _TGA_EXTENSION.unpack_from(data, at)
+    file.seek(at)
+    author, comment, thumbnail = _TGA_EXTENSION.unpack(file.read(_TGA_EXTENSION.size))
     text = tuple(
         (key, captions.decoded(words))
         for key, field in (("Author", author), ("Comment", comment))

@@ -9,6 +9,7 @@ from neural_enlarge.pictures.picture import Metadata
 
 _RECORDS, _PATHS, _CLIPPING_PATH_NAME = 1028, range(2000, 2998), 2999
 _PREVIEWS = (1033, 1036, 1058)  # two kinds of thumbnail, and a copy of EXIF
+_UNUSED = 4999
 _KNOTS = (1, 2, 4, 5)
 _PATH_RECORD = struct.Struct(">H6i")  # a knot is three points, each as y and x
 _ONE = 2**24
@@ -16,14 +17,16 @@ _ONE = 2**24
 
 def added_to(metadata: Metadata, resources: bytes) -> Metadata:
     """With the IPTC records and the paths among the resources."""
-    for number, head, data in _split(resources):
-        if number == _RECORDS:
-            metadata = replace(metadata, iptc=metadata.iptc or data)
-        elif number in _PATHS or number == _CLIPPING_PATH_NAME:
-            metadata = replace(metadata, paths=metadata.paths + _packed(head, data))
-        elif number in _PREVIEWS:
-            metadata = replace(metadata, has_preview=True)
-    return metadata
+    if not resources:
+        return metadata
+    found = {number: (head, data) for number, head, data in _split(resources)}
+    paths = (_packed(*found[n]) for n in found if n in _PATHS or n == _CLIPPING_PATH_NAME)
+    return replace(
+        metadata,
+        iptc=metadata.iptc or (found[_RECORDS][1] if _RECORDS in found else None),
+        paths=metadata.paths or b"".join(paths),
+        has_preview=metadata.has_preview or not found.keys().isdisjoint(_PREVIEWS),
+    )
 
 
 def resources_of(metadata: Metadata) -> bytes:
@@ -32,9 +35,13 @@ def resources_of(metadata: Metadata) -> bytes:
 
 
 def without_previews(resources: bytes) -> bytes:
-    return b"".join(
-        _packed(*rest) for number, *rest in _split(resources) if number not in _PREVIEWS
-    )
+    """Of the same length: each becomes zeros, under a number that means nothing."""
+    for number, head, data in _split(resources):
+        if number in _PREVIEWS:
+            size = resources[resources.index(head) + len(head) :][:4]
+            unused = head[:4] + _UNUSED.to_bytes(2) + head[6:]
+            resources = resources.replace(head + size + data, unused + size + bytes(len(data)))
+    return resources
 
 
 def moved_paths(paths: bytes, placement: Placement) -> bytes:

@@ -60,7 +60,7 @@ class Placement:
 
     def subject(self, values: list[float]) -> list[int]:
         """EXIF's point, circle or rectangle around a centre. Empty if it was cropped away."""
-        if len(values) < 2:
+        if len(values) < 2 or not all(map(math.isfinite, values)):
             return []
         x, y = self.point(*values[:2])
         if not (0 <= x <= self.size[0] and 0 <= y <= self.size[1]):

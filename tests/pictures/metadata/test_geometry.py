@@ -7,9 +7,15 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from PIL import Image
+from PIL.PngImagePlugin import PngInfo
 
 from neural_enlarge.pictures.formats import FORMATS
+from neural_enlarge.pictures.metadata import carrying, exif
+from neural_enlarge.pictures.metadata.tiff_tags import EXIF, Directory, Entry
+from neural_enlarge.pictures.picture import Metadata
 from neural_enlarge.pictures.reading import read_picture
 from neural_enlarge.pictures.writing import write_picture
 from neural_enlarge.settings import Settings
@@ -40,8 +46,6 @@ def tagged(path, orientation, details, **options):
 
 
 def with_xmp(path, orientation, attributes="", elements=""):
-    from PIL.PngImagePlugin import PngInfo
-
     text = PngInfo()
     text.add_itxt("XML:com.adobe.xmp", packet(attributes, elements).decode())
     return tagged(path, orientation, None, pnginfo=text)
@@ -160,3 +164,35 @@ def test_a_microscopes_scale_stays_true(tmp_path, unit):
     described = '<OME><Pixels SizeX="{}" SizeY="{}" PhysicalSizeX="{}"/></OME>'
     source = saved(tmp_path / "a.tif", description=described.format(48, 32, 0.5))
     assert Image.open(converted(source)[0]).tag_v2[270] == described.format(96, 64, 0.25)
+
+
+any_tags = st.dictionaries(
+    st.sampled_from([274, 282, 283, 37396, 40962, 40963, 41486, 41487, 41492, *exif.GEOTIFF]),
+    st.builds(
+        Entry,
+        st.integers(1, 12),
+        st.lists(st.floats(), min_size=1, max_size=17).map(lambda v: np.array(v).tobytes()),
+    ),
+)
+any_number = st.sampled_from(["", "0", "-1", "1/0", "1e999", "nan", "0.5", "x", "1,2", "9" * 400])
+
+
+@given(any_tags, any_tags, st.lists(any_number, min_size=4, max_size=4))
+def test_nonsense_in_any_of_them_stops_nothing(main, details, numbers):
+    calibrated = {270: Entry(2, b"ImageJ=1\nunit=m\0")}
+    tags = Directory("<", main | calibrated | {EXIF: Directory("<", details)})
+    attributes = (
+        'GPano:CroppedAreaImageWidthPixels="{0}" GPano:FullPanoWidthPixels="{1}" '
+        'exif:FocalPlaneXResolution="{0}" exif:FocalPlaneYResolution="{1}" '
+        'exif:PixelXDimension="{2}" exif:PixelYDimension="{3}" drone-dji:DewarpData=";{0},{1}"'
+    )
+    elements = (
+        '<mwg-rs:Area stArea:x="{0}" stArea:y="{1}" stArea:w="{2}" stArea:h="{3}"/>'
+        '<rdf:li MPReg:Rectangle="{0},{1},{2},{3}"/>'
+        "<exif:SubjectArea><rdf:li>{0}</rdf:li><rdf:li>{1}</rdf:li></exif:SubjectArea>"
+    )
+    described = packet(attributes.format(*numbers), elements.format(*numbers))
+    source = Metadata(exif=exif.to_bytes(tags), xmp=described, source_size=(48, 32))
+    result, _ = carrying.for_result(source, (96, 64), Settings())
+    assert exif.parse(result.exif) is not None
+    assert result.xmp.endswith(b"</x:xmpmeta>")

@@ -1,6 +1,6 @@
 """Reading GIF through libvips, which puts frames together as browsers do."""
 
-import re
+import os
 import struct
 from collections.abc import Iterator
 from typing import BinaryIO
@@ -17,12 +17,12 @@ LOOPS = b"!\xff\x0bNETSCAPE2.0"
 # XMP is not split into parts. Wherever a reader that skips parts lands in this, it finds the end.
 XMP_END = b"\1" + bytes(range(255, -1, -1)) + b"\0"
 _PROFILE, _CREDENTIALS = b"!\xff\x0bICCRGBG1012", b"!\xff\x0bC2PA_GIF"
-_NEXT_BLOCK = re.compile(rb"\0{0,16}(?=[!,;])")  # some writers leave stray zeros
+_STRAY_ZEROS = 16  # some writers leave a few between blocks
 
 
 def read_header(file: BinaryIO) -> Header:
     """From the blocks alone. libvips would take a file that ends within a frame for whole."""
-    screen, *blocks = _blocks(file.read())
+    screen, *blocks = _blocks(file)
     frames = [block for block in blocks if block.startswith(FRAME)]
     width, height = struct.unpack_from("<HH", screen, 6)
     left, top, across, down = struct.unpack_from("<HHHH", frames[0], 1)
@@ -34,7 +34,7 @@ def read_header(file: BinaryIO) -> Header:
 def read(file: BinaryIO) -> Picture:
     from neural_enlarge.pictures import vips
 
-    blocks = _blocks(file.read())
+    blocks = _blocks(file)
     with vips.errors():  # a frame whose data ends early is only a warning
         data = b"".join((*blocks, END))
         image = vips.Image.gifload_buffer(data, n=-1, access="sequential", fail_on="warning")
@@ -55,24 +55,28 @@ def read(file: BinaryIO) -> Picture:
     return upright.finished(picture, 1)
 
 
-def _blocks(data: bytes) -> list[bytes]:
+def _blocks(file: BinaryIO) -> list[bytes]:
     """The start of the file, and then each extension and frame."""
     try:
-        at = 13 + _palette_size(data[10])
-        blocks = [data[:at]]
-        while (match := _NEXT_BLOCK.match(data, at)) and not data.startswith(END, match.end()):
-            start = at = match.end()
-            at += 11 + _palette_size(data[at + 9]) if data.startswith(FRAME, at) else 2
-            while data[at]:
-                at += 1 + data[at]
-            at += 1
-            blocks.append(data[start:at])
+        start = file.read(13)
+        blocks = [start + file.read(_palette_size(start[10]))]
+        while (rest := file.read(_STRAY_ZEROS)).lstrip(b"\0").startswith((b"!", FRAME)):
+            file.seek(-len(rest.lstrip(b"\0")), os.SEEK_CUR)
+            parts = [head := file.read(2)]
+            if head.startswith(FRAME):
+                parts += (head := file.read(8), file.read(_palette_size(head[7]) + 1))
+            parts.append(file.read(1))
+            while size := parts[-1][-1]:  # each part is read with the size of the next
+                parts.append(file.read(size + 1))
+                if len(parts[-1]) <= size:
+                    raise EOFError
+            blocks.append(b"".join(parts))
     except IndexError:
         raise EOFError from None
     frames = sum(block.startswith(FRAME) for block in blocks)
     # Nothing counts the frames, so only the end marker shows that an animation is whole.
-    may_go_on = frames > 1 or at < len(data) or any(map(_is_for_animation, blocks))
-    if not frames or (may_go_on and not match):
+    may_go_on = frames > 1 or rest or any(map(_is_for_animation, blocks))
+    if not frames or (may_go_on and not rest.lstrip(b"\0").startswith(END)):
         raise EOFError
     return blocks
 

@@ -78,7 +78,8 @@ def read_metadata(chunks: list[Chunk]) -> tuple[Metadata, list[Note]]:
             elif kind == b"eXIf":
                 metadata = replace(metadata, exif=exif.without_prefix(data))
             elif kind in (b"oFFs", b"sCAL"):
-                metadata = replace(metadata, png_geometry=(*metadata.png_geometry, (kind, data)))
+                geometry = dict(metadata.png_geometry) | {kind: data}
+                metadata = replace(metadata, png_geometry=tuple(geometry.items()))
             elif kind in _TEXT:
                 key, value = _read_text(kind, data, max(budget, 1))
                 budget -= len(value)
