@@ -76,7 +76,7 @@ def _jpeg_without_previews(data: bytes, metadata: Metadata) -> bytes:
     """All that follows the picture goes too, unless there is a gain map among it."""
     file = io.BytesIO(data)
     segments = read_segments(file)
-    head = data[: file.tell()]
+    head = data[: file.tell() - 2]
     end = len(head) + scans.split(data[len(head) :])[0] + len(END)
     keeps_rest = end >= len(data) or bool(_GAIN_MAP.search(data, end))
     has_long_preview = xmp.PREVIEWS.search((metadata.extended_xmp or b"").decode("latin-1"))
