@@ -13,8 +13,8 @@ from pathlib import Path
 from tables import heading, row
 
 from neural_enlarge.batch.planning.sources import scan
+from neural_enlarge.training.data.sharp_pictures import training_tiles
 from neural_enlarge.training.recipe import SHUFFLE_KERNELS, Budget, Recipe
-from neural_enlarge.training.sharp_pictures import training_tiles
 from neural_enlarge.training.trainer import train
 
 

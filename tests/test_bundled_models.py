@@ -8,7 +8,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from neural_enlarge import enlarge
 from neural_enlarge.models.library.library import load_model
-from neural_enlarge.training.damage import reduce
+from neural_enlarge.training.data.damage import reduce
 from neural_enlarge.training.scoring import quality
 from tests.enlarging.frames import SAMPLE
 

@@ -9,7 +9,7 @@ from PIL import Image, ImageDraw, ImageFont
 from skimage import data
 
 from neural_enlarge import enlarge
-from neural_enlarge.training.damage import compress, reduce
+from neural_enlarge.training.data.damage import compress, reduce
 
 HERE = Path(__file__).parent
 WAYS = ("bicubic", "fast", "standard")

@@ -36,20 +36,40 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         default=Recipe.shuffle_kernel,
         help="frozen (default), or trained from a one-hot or a random start",
     )
+    add("--vgg", metavar="FILE", help="VGG16's weights, for a restoring model's perceptual loss")
+    add(
+        "--perceptual",
+        type=float,
+        default=Recipe.perceptual,
+        metavar="WEIGHT",
+        help="of that loss: more is crisper and less true; default: %(default)s",
+    )
     add("--overwrite", action="store_true", help="replace an existing model file")
 
 
 def main(args: argparse.Namespace) -> int:
     from tqdm import tqdm
 
+    from neural_enlarge.enlarging.choosing.choice import restores
     from neural_enlarge.training.checkpoint import checkpoint_path
-    from neural_enlarge.training.sharp_pictures import training_tiles
+    from neural_enlarge.training.data.sharp_pictures import training_tiles
 
     rate = args.learning_rate
     if rate is None:
         rate = Recipe.learning_rate / (3 if args.start_from else 1)
-    start = args.scale, args.size, args.start_from, args.shuffle_kernel
-    recipe = Recipe(*start, rate, args.seed, args.depth, args.clean_share)
+    recipe = Recipe(
+        scale=args.scale,
+        size=args.size,
+        start_from=args.start_from,
+        shuffle_kernel=args.shuffle_kernel,
+        learning_rate=rate,
+        seed=args.seed,
+        depth=args.depth,
+        clean_share=args.clean_share,
+        restoring=restores(args.start_from or args.size),
+        vgg=args.vgg,
+        perceptual=args.perceptual,
+    )
     budget = Budget(args.minutes, args.steps)
     output = args.output or Path(f"model-{recipe.scale}x.safetensors")
     if output.suffix != ".safetensors":
@@ -67,7 +87,7 @@ def main(args: argparse.Namespace) -> int:
     layout = "{percentage:3.0f}%|{bar}| {elapsed}<{remaining}{postfix}"
     with tqdm(total=1, bar_format=layout, disable=None, smoothing=0) as bar:
         for progress in train(tiles, output, recipe, budget):
-            status = f"step {progress.steps}, held-out PSNR {progress.best_psnr:.2f} dB"
+            status = f"step {progress.steps}, held-out score {progress.best_psnr:.2f} dB"
             bar.set_postfix_str(status, refresh=False)
             bar.update(progress.fraction - bar.n)
     say(f"Wrote {output} ({status}). Use it with --model.")

@@ -1,15 +1,24 @@
 """The options of a training run."""
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from neural_enlarge.errors import SettingsError
 
-# Channels, and middle layers. Widths are multiples of 16, which is what vector units fill.
-SIZES = {"fast": (16, 9), "standard": (32, 12)}
+
+class Shape(NamedTuple):
+    width: int  # a multiple of 16, which is what vector units fill
+    depth: int  # middle layers
+    first_kernel: int = 3
+
+
+# Removing colour noise takes a pixel's difference from a wide mean, hence restore's first kernel.
+SIZES = {"fast": Shape(16, 9), "standard": Shape(32, 12), "restore": Shape(48, 8, 7)}
 SHUFFLE_KERNELS = ("frozen", "one-hot", "random")
 REDUCTIONS = ("bicubic", "box", "lanczos", "blurred")
 CLEAN_SHARE = 0.72
-_LATER_OPTIONS = ("depth", "clean_share")  # than the first release, whose checkpoints still resume
+# A checkpoint names these only where they were given, so that one from any release resumes.
+_LATER_OPTIONS = ("depth", "clean_share", "restoring", "vgg", "perceptual")
 
 
 @dataclass(frozen=True)
@@ -22,6 +31,9 @@ class Recipe:
     seed: int = 0
     depth: int | None = field(default=None, repr=False)  # middle layers, if not the size's
     clean_share: float = field(default=CLEAN_SHARE, repr=False)  # of the examples
+    restoring: bool = field(default=False, repr=False)  # from every kind of damage, blur too
+    vgg: str | None = field(default=None, repr=False)  # the file for a perceptual loss
+    perceptual: float = field(default=1.0, repr=False)  # that loss's weight
 
     def __str__(self) -> str:
         """What a checkpoint knows the options by."""
@@ -37,6 +49,12 @@ class Recipe:
             raise SettingsError(f"depth must be from 1 to 30, not {self.depth}")
         if not 0 <= self.clean_share <= 1:
             raise SettingsError(f"clean share must be from 0 to 1, not {self.clean_share}")
+        if self.vgg and not self.restoring:
+            raise SettingsError("a perceptual loss is only for a restoring model")
+        if not 0 < self.perceptual <= 10:
+            raise SettingsError(
+                f"perceptual weight must be above 0, up to 10, not {self.perceptual}"
+            )
         if self.seed < 0:
             raise SettingsError(f"seed must not be negative, not {self.seed}")
 

@@ -12,8 +12,8 @@ from PIL import Image
 from neural_enlarge.enlarging.enlarger import Enlarger
 from neural_enlarge.pictures.pillow_images import from_pillow
 from neural_enlarge.settings import Settings
-from neural_enlarge.training.damage import compress, reduce
-from neural_enlarge.training.sharp_pictures import OnSkip, read_rgb
+from neural_enlarge.training.data.damage import compress, reduce
+from neural_enlarge.training.data.sharp_pictures import OnSkip, read_rgb
 
 _BT601 = np.array([65.481, 128.553, 24.966]) / 255
 _WINDOW = np.exp(-((np.arange(11) - 5) ** 2) / (2 * 1.5**2))

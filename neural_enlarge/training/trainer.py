@@ -11,11 +11,15 @@ from neural_enlarge.errors import ModelError
 from neural_enlarge.models.library.library import load_model
 from neural_enlarge.models.library.store import write_whole
 from neural_enlarge.models.model_file import network_to_bytes
-from neural_enlarge.training import checkpoint, examples
+from neural_enlarge.training import checkpoint
 from neural_enlarge.training.backend import training_precision
 from neural_enlarge.training.checkpoint import Progress
 from neural_enlarge.training.convnet import ConvNet, matrices_of, new_matrices
+from neural_enlarge.training.data import examples
+from neural_enlarge.training.objectives import Fidelity, Lesson, Objective, Restoration
+from neural_enlarge.training.perception import Perception
 from neural_enlarge.training.recipe import SIZES, Budget, Recipe
+from neural_enlarge.training.selection import held_out_score, split
 from neural_enlarge.training.soap import Soap
 
 _WARM_UP_STEPS = 60
@@ -24,8 +28,6 @@ _WEIGHT_DECAY = 0.02
 _STEPS_BETWEEN_TURNS = 40
 _CHECKPOINT_SECONDS = 60
 _LONGEST_STEP_SECONDS = 5  # a computer that slept must not wake to find its budget gone
-_HOLD_OUT_ONE_IN = 40
-_MOST_HELD_OUT = 28
 
 
 def train(
@@ -35,10 +37,13 @@ def train(
 
     A checkpoint lies beside `output` until the run ends; with one there, the run resumes.
     """
-    held_out = range(0, len(tiles), _HOLD_OUT_ONE_IN)[:_MOST_HELD_OUT]
-    checks = examples.fixed_batches([tiles[index] for index in held_out], recipe.scale)
-    lessons = [tile for index, tile in enumerate(tiles) if index not in held_out]
-    model = _build(recipe)
+    lessons, held_out = split(tiles)
+    network = _network(recipe)
+    model = Lesson(network, _objective(network, recipe))
+    optimizer = Soap(recipe.learning_rate, weight_decay=_WEIGHT_DECAY)
+    optimizer.build(model.trainable_variables)
+    model.compile(optimizer)
+    score = held_out_score(model, held_out, recipe)
     variables = [*model.trainable_variables, *model.optimizer.variables]
     run = f"{recipe} {len(tiles)} {sum(zlib.crc32(tile.tobytes()) for tile in tiles)}"
     state_path = checkpoint.checkpoint_path(output)
@@ -48,21 +53,20 @@ def train(
 
     def keep() -> None:
         checkpoint.save_checkpoint(state_path, run, progress, variables)
-        clean, compressed = (model.luma_psnr(*batch) for batch in checks)
-        psnr = recipe.clean_share * clean + (1 - recipe.clean_share) * compressed
+        psnr = score()
         if not np.isfinite(psnr):
             state_path.unlink()
             raise ModelError("training diverged; try a lower --learning-rate")
         if psnr > progress.best_psnr or not output.exists():
             progress.best_psnr = psnr
             about = {"steps": str(progress.steps), "held_out_psnr": f"{psnr:.3f}"}
-            write_whole(output, network_to_bytes(model.to_network(), about))
+            write_whole(output, network_to_bytes(network.to_network(), about))
             checkpoint.save_checkpoint(state_path, run, progress, variables)
 
     if not output.exists():  # one that is to be replaced stays until there is something better
         keep()
     kept_at = progress.seconds
-    batches = examples.batches(lessons, recipe, progress.steps)
+    batches = examples.batches(lessons, recipe, network.margin, progress.steps)
     while progress.fraction < 1:
         started = time.monotonic()
         progress.steps += 1
@@ -80,19 +84,23 @@ def train(
     state_path.unlink()
 
 
-def _build(recipe: Recipe) -> ConvNet:
+def _objective(network: ConvNet, recipe: Recipe) -> Objective:
+    if not recipe.restoring:
+        return Fidelity(network.scale)
+    perception = Perception(Path(recipe.vgg), network.precision) if recipe.vgg else None
+    return Restoration(network, perception, recipe.perceptual)
+
+
+def _network(recipe: Recipe) -> ConvNet:
     rng = np.random.default_rng(recipe.seed)
     if recipe.start_from is None:
-        width, depth = SIZES[recipe.size]
-        matrices = new_matrices(width, recipe.depth or depth, recipe.scale, rng)
+        shape = SIZES[recipe.size]
+        shape = shape._replace(depth=recipe.depth or shape.depth)
+        matrices = new_matrices(shape, recipe.scale, rng)
     else:
         networks = load_model(recipe.start_from).networks
         nearest = min(networks, key=lambda scale: abs(scale - recipe.scale))
         matrices = matrices_of(networks[nearest], recipe.scale, rng, recipe.depth)
     side = 3 * recipe.scale**2
     mixings = {"one-hot": np.eye(side), "random": rng.normal(0, side**-0.5, (side, side))}
-    model = ConvNet(matrices, mixings.get(recipe.shuffle_kernel), training_precision())
-    optimizer = Soap(recipe.learning_rate, weight_decay=_WEIGHT_DECAY)
-    optimizer.build(model.trainable_variables)
-    model.compile(optimizer, model.loss_of)
-    return model
+    return ConvNet(matrices, mixings.get(recipe.shuffle_kernel), training_precision())

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from neural_enlarge.training.drawn import draw_picture
+from neural_enlarge.training.data.drawn import draw_picture
 
 
 @pytest.fixture(scope="session")

@@ -7,9 +7,10 @@ import pytest
 from neural_enlarge.cli.main import main
 from neural_enlarge.errors import ModelError
 from neural_enlarge.models.library.library import load_model
-from neural_enlarge.training import examples, trainer
+from neural_enlarge.training import trainer
 from neural_enlarge.training.convnet import ConvNet, matrices_of, new_matrices
-from neural_enlarge.training.recipe import Budget, Recipe
+from neural_enlarge.training.data import examples
+from neural_enlarge.training.recipe import Budget, Recipe, Shape
 from tests.engines import reference
 
 
@@ -48,16 +49,20 @@ def test_a_time_budget_ends_the_run():
     assert Budget(minutes=2).spent(steps=1, seconds=121) == 1
 
 
-@pytest.mark.parametrize("scale", [2, 3])
-def test_the_exported_network_computes_what_was_trained_with_its_kernel_folded_in(tiles, scale):
+@pytest.mark.parametrize(("scale", "side"), [(2, 3), (3, 3), (4, 7)])
+def test_the_exported_network_computes_what_was_trained_with_its_kernel_folded_in(
+    tiles, scale, side
+):
     rng = np.random.default_rng(0)
-    matrices = new_matrices(8, 1, scale, rng)
+    matrices = new_matrices(Shape(8, 1, side), scale, rng)
     matrices = [matrix + rng.normal(0, 0.03, matrix.shape) for matrix in matrices]
     model = ConvNet(matrices, rng.normal(0, 0.3, (3 * scale**2,) * 2), "float32")
-    small = tiles[0][:30, :30]
-    planes, _ = examples.example(small, np.zeros((28 * scale, 28 * scale, 3), np.uint8), 0.7)
+    small, margin = tiles[0][: 27 + side, : 27 + side], side // 2
+    sharp = np.zeros((28 * scale, 28 * scale, 3), np.uint8)
+    planes, _ = examples.example(small, sharp, 0.7, margin)
     added = reference.shuffle(np.asarray(model(planes[None]))[0, 2:-2, 2:-2], scale) * 256
-    expected = small[3:-3, 3:-3].repeat(scale, 0).repeat(scale, 1) + added
+    inside = slice(margin + 2, -margin - 2)
+    expected = small[inside, inside].repeat(scale, 0).repeat(scale, 1) + added
     assert np.abs(added).max() > 10
     exported = reference.run(model.to_network(), small / 255, 0.7) * 255
     np.testing.assert_allclose(exported, expected, atol=0.5)
@@ -68,6 +73,14 @@ def test_fine_tuning_starts_from_the_model_itself():
     again = ConvNet(matrices_of(network, 4, np.random.default_rng(0)), None, "float32").to_network()
     for before, after in zip(network.layers[::2], again.layers[::2], strict=True):
         np.testing.assert_allclose(after.kernel, before.kernel, atol=1e-5)
+
+
+def test_another_scale_starts_from_the_result_reduced(tiles):
+    network, tile = load_model("fast").networks[4], tiles[0][:36, :36] / 255
+    halved = ConvNet(matrices_of(network, 2, np.random.default_rng(0)), None, "float32")
+    large = reference.run(network, tile, 0.5)
+    expected = large.reshape(len(large) // 2, 2, -1, 2, 3).mean(axis=(1, 3))
+    np.testing.assert_allclose(reference.run(halved.to_network(), tile, 0.5), expected, atol=1e-4)
 
 
 def test_added_layers_change_nothing_until_they_are_trained(tiles):
@@ -97,13 +110,13 @@ def test_a_checkpoint_of_release_0_1_knows_its_options():
 
 @pytest.mark.parametrize(("share", "least", "most"), [(0, 0, 0.2), (0.5, 0.3, 0.7), (1, 1, 1)])
 def test_the_clean_share_is_that_of_the_examples(tiles, share, least, most):
-    batches = islice(examples.batches(tiles, Recipe(clean_share=share), 0), 20)
+    batches = islice(examples.batches(tiles, Recipe(clean_share=share), 1), 20)
     levels = np.concatenate([planes[:, 0, 0, 3] for planes, _ in batches])
     assert least <= np.mean(levels == 0) <= most
 
 
 def test_targets_are_in_the_shuffle_order(tiles):
     sharp, small = tiles[1][:12, :18], tiles[2][:6, :8]
-    _, target = examples.example(small, sharp, 0)
+    _, target = examples.example(small, sharp, 0, 1)
     rebuilt = reference.shuffle(target, 3) * 256 + small[1:-1, 1:-1].repeat(3, 0).repeat(3, 1)
     np.testing.assert_array_equal(rebuilt, sharp)

@@ -2,8 +2,17 @@
 
 from typing import NamedTuple
 
-from neural_enlarge.models.library.library import AUTO
+from neural_enlarge.enlarging.choosing.judge import WORST_DAMAGE, Condition, judge
+from neural_enlarge.enlarging.choosing.pixel_art import is_pixel_art
+from neural_enlarge.models.library.library import AUTO, BUNDLED, PIXELS, load_model
 from neural_enlarge.pictures.picture import Picture
+
+# About JPEG quality 80, or noise of 3 levels. Up to here `standard` is the truer, and here
+# `restore` is trained to look like it.
+RESTORE_FROM = 0.38
+# Under this, about JPEG quality 90, a judged level is more often texture than artefacts.
+_LEAST_JUDGED_NOISE = 0.4
+_LEVEL_STEPS = 20  # small pictures share tiles only at equal levels
 
 
 class Choice(NamedTuple):
@@ -12,6 +21,32 @@ class Choice(NamedTuple):
 
 
 def choose(picture: Picture, model: str, denoise: float | None) -> Choice:
-    """Resolve the model `auto`, and a `denoise` of None."""
-    level = picture.damage if denoise is None else denoise
-    return Choice("standard" if model == AUTO else model, level)
+    """Resolve the model `auto`, and a `denoise` of None, by the first frame."""
+    if model == AUTO and is_pixel_art(picture.frames[0]):
+        model = PIXELS
+    if model != AUTO and not load_model(model).takes_level:
+        return Choice(model, 0.0)
+    if model != AUTO and denoise is not None:
+        return Choice(model, denoise)
+    condition = _condition(picture)
+    if model == AUTO:
+        model = "restore" if condition.damage >= RESTORE_FROM else "standard"
+    if denoise is None:
+        level = condition.damage if restores(model) else condition.noise
+        denoise = round(level * _LEVEL_STEPS) / _LEVEL_STEPS
+    return Choice(model, denoise)
+
+
+def restores(model: str) -> bool:
+    """Whether it is `restore`, or was trained like it. Only those look wider than 3×3 at first."""
+    if model in BUNDLED:
+        return model == "restore"
+    networks = load_model(model).networks.values()
+    return any(network.takes_level and network.values[1].reach > 1 for network in networks)
+
+
+def _condition(picture: Picture) -> Condition:
+    """The file's own compression is the least that it can have suffered."""
+    damage, noise = judge(picture.frames[0]) or (0.0, 0.0)
+    noise = noise if noise >= _LEAST_JUDGED_NOISE else 0.0
+    return Condition(max(damage, picture.damage / WORST_DAMAGE), max(noise, picture.damage))

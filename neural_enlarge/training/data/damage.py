@@ -42,7 +42,7 @@ def degrade(
         return np.asarray(small), 0.0
     if fate < clean_share + (1 - clean_share) * _NOISY_SHARE:
         level = min(1.0, rng.uniform(0.4, 1.15))
-        small = _add_noise(small, _WORST_NOISE * level**2 * rng.uniform(0.4, 1), rng)
+        small = add_noise(small, _WORST_NOISE * level**2 * rng.uniform(0.4, 1), rng)
         if rng.random() < 0.3:
             small = compress(small, int(rng.integers(80, 98)))
         return np.asarray(small), level
@@ -51,7 +51,14 @@ def degrade(
     return np.asarray(small), level_of_jpeg_quality(quality)
 
 
-def _add_noise(picture: Image.Image, deviation: float, rng: np.random.Generator) -> Image.Image:
-    shape = (picture.height, picture.width, 1 if rng.random() < 0.4 else 3)
-    noisy = np.asarray(picture) + deviation * rng.standard_normal(shape, np.float32)
+def add_noise(
+    picture: Image.Image, deviation: float, rng: np.random.Generator, grain: float = 1.0
+) -> Image.Image:
+    """Grey or coloured. With a grain above 1 neighbours share their noise, as in a camera."""
+    width, height = (round(side / grain) for side in picture.size)
+    planes = rng.standard_normal((1 if rng.random() < 0.4 else 3, height, width), np.float32)
+    noise = np.dstack(
+        [Image.fromarray(plane).resize(picture.size, Image.Resampling.BICUBIC) for plane in planes]
+    )
+    noisy = np.asarray(picture) + deviation * noise
     return Image.fromarray(noisy.round().clip(0, 255).astype(np.uint8))

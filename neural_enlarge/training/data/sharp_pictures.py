@@ -7,9 +7,9 @@ import numpy as np
 from PIL import Image
 
 from neural_enlarge.errors import PictureError
-from neural_enlarge.pictures.picture import has_alpha
+from neural_enlarge.pictures.background import flattened
 from neural_enlarge.pictures.reading import read_picture
-from neural_enlarge.training.examples import TILE_SIDE
+from neural_enlarge.training.data.examples import TILE_SIDE
 
 _MOST_TILES = 4000  # 1 GB
 _VISIBLE_DAMAGE = 0.3
@@ -33,11 +33,8 @@ def read_rgb(
             continue
         if frame.dtype == np.uint16:
             frame = (frame >> 8).astype(np.uint8)
+        frame = flattened(frame)
         image = Image.fromarray(frame[..., 0] if frame.shape[2] == 1 else frame)
-        if has_alpha(frame):
-            image = Image.alpha_composite(
-                Image.new("RGBA", image.size, "white"), image.convert("RGBA")
-            )
         yield path, image.convert("RGB"), picture.damage
 
 
