@@ -12,7 +12,7 @@ import sys
 import tomllib
 from pathlib import Path
 
-from contents import STRIPPED
+from contents import GPL, STRIPPED
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent
@@ -26,14 +26,14 @@ def run(*command: object) -> None:
     subprocess.run([str(word) for word in command], check=True)
 
 
-def requirements(heic: bool, cuda: bool) -> list[str]:
+def requirements(gpl: bool, cuda: bool) -> list[str]:
     project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))
     wanted = project["project"]["dependencies"] + project["dependency-groups"]["app"]
     if cuda:
         wanted += project["project"]["optional-dependencies"]["cuda"]
     elif MACHINE == "x86_64":  # elsewhere the plain package has no CUDA in it
         wanted = [re.sub(r"^tensorflow\b", "tensorflow-cpu", each) for each in wanted]
-    return [each for each in wanted if heic or not each.startswith("pillow-heif")]
+    return [each for each in wanted if gpl or not each.startswith(GPL)]
 
 
 def make_environment(work: Path, packages: list[str]) -> tuple[Path, str]:
@@ -74,7 +74,7 @@ def make_archive(name: str) -> Path:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
-    add("--no-heic", action="store_true", help="leave out the HEIC reader, which is GPL")
+    add("--no-gpl", "--no-heic", action="store_true", help="leave out HEIC and JPEG XL")
     add("--cuda", action="store_true", help="include NVIDIA's libraries (Linux; several GB)")
     add("--no-archive", action="store_true", help="skip the slow compression")
     args = parser.parse_args()
@@ -82,7 +82,7 @@ def main() -> None:
         parser.error("--cuda needs Linux on x86-64")
 
     work = ROOT / "build" / "app"
-    python, version = make_environment(work, requirements(not args.no_heic, args.cuda))
+    python, version = make_environment(work, requirements(not args.no_gpl, args.cuda))
     # With -P the checkout's own package cannot stand in for the wheel's.
     pyinstaller = (python, "-P", "-m", "PyInstaller", "--noconfirm", "--log-level", "WARN")
     run(*pyinstaller, "--distpath", DIST, "--workpath", work, HERE / "neural-enlarge.spec")
@@ -93,7 +93,7 @@ def main() -> None:
     files = (path.stat() for path in APP.rglob("*") if path.is_file())
     print(f"{APP}: {sum({file.st_ino: file.st_size for file in files}.values()) / 1e6:.0f} MB")
     if not args.no_archive:
-        variant = "-cuda" * args.cuda + "-no-heic" * args.no_heic
+        variant = "-cuda" * args.cuda + "-no-gpl" * args.no_gpl
         archive = make_archive(f"neural-enlarge-{version}-{SYSTEM}-{MACHINE}{variant}")
         print(f"{archive}: {archive.stat().st_size / 1e6:.0f} MB")
 

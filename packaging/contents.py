@@ -3,17 +3,22 @@
 from fnmatch import fnmatchcase
 from pathlib import PurePath
 
+# Their wheels include GPL code: x265, and jpegxl-rs.
+GPL = ("pillow-heif", "pyjpegxl")
+
 # Imported only by parts of TensorFlow, Keras and others that the app never calls.
 UNUSED_MODULES = [
     "PySide6.QtNetwork",
     "clang",
     "grpc",
     "h5py",
+    "neural_enlarge.manual.figures",  # the scripts that draw them
     "pygments",
     "readline",
     "setuptools",
     "tensorflow.python.profiler.internal._pywrap_profiler_plugin",  # see launcher.py
     "tkinter",
+    "torch",
 ]
 
 _UNUSED_FILES = [

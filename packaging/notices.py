@@ -10,6 +10,8 @@ from collections.abc import Iterable, Iterator
 from importlib import metadata
 from pathlib import Path
 
+from contents import GPL
+
 _TEXTS = Path(__file__).with_name("licences")
 _LICENCE_FILE = re.compile(r"(?i)(licen[cs]e|copying|notice|credits)(?!.*\.pyc?$)")
 
@@ -33,7 +35,7 @@ def write_notices(folder: Path, entries: Iterable[tuple[str, str, str]]) -> None
         copyright_file = Path("/usr/share/doc", package_name, "copyright")
         _copy(copyright_file, folder / package_name / "copyright")
 
-    whole = "terms-with-heic.txt" if "pillow-heif" in listed else "terms-without-heic.txt"
+    whole = "terms-without-gpl.txt" if set(GPL).isdisjoint(listed) else "terms-with-gpl.txt"
     parts = [(_TEXTS / name).read_text("utf-8") for name in (whole, "terms.txt")]
     lines = (listed[name] + "\n" for name in sorted(listed))
     (folder / "TERMS.txt").write_text("\n".join(parts) + "\n" + "".join(lines), "utf-8")

@@ -156,10 +156,9 @@ def frames_kept(header: Header, format: OutputFormat) -> int:
 
 
 def estimate_bytes(
-    header: Header, sizes: Sequence[Size], format: OutputFormat, settings: Settings | None = None
+    header: Header, sizes: Sequence[Size], format: OutputFormat, settings: Settings
 ) -> int:
     """The likely size of the file for these output sizes, if the picture is a photograph."""
-    settings = settings or Settings()
     pixels = sum(width * height for width, height in sizes[: frames_kept(header, format)])
     if format.name in ("bmp", "tga"):
         per_pixel = float(header.channels)

@@ -3,6 +3,7 @@
 import json
 import ssl
 import sys
+import zipfile
 from dataclasses import asdict
 
 import numpy as np
@@ -10,10 +11,13 @@ import pillow_heif
 import pytest
 import pyvips
 import trustme
+from PIL import Image
 
+from neural_enlarge.pictures.reading import read_picture
 from tests.models import ncnn_files, pth_files, random_weights
 from tests.models.local_server import serving
-from tests.packaging.shipped import assert_enlarged, assert_folder_enlarged, pixels
+from tests.packaging.shipped import ROOT, assert_enlarged, assert_folder_enlarged, pixels
+from tests.pictures.metadata.test_gain_maps import hdr, ultra_hdr
 from tests.pictures.samples import difference, image_of, noise, saved, smooth
 
 
@@ -42,22 +46,73 @@ def test_every_codec_is_there(app, tmp_path):
         assert difference(result, smooth(size=(96, 64), dtype=np.uint16)) < 3 * 257
 
 
-def test_heic_is_read_or_refused_as_the_terms_say(app, app_folder, tmp_path):
-    pillow_heif.from_pillow(image_of(smooth())).save(tmp_path / "a.heic", quality=95)
-    terms = next(app_folder.rglob("TERMS.txt")).read_text("utf-8")
-    has_heic = "This build reads HEIC" in terms
-    assert any(app_folder.rglob("*x265*")) == has_heic
-    results, _ = app.enlarge("a.heic", "-f", "png", status=0 if has_heic else 1)
-    if has_heic:
-        assert_enlarged(tmp_path / "a_2x.png")
+@pytest.mark.parametrize(("name", "label"), [("a.heic", "HEIC"), ("a.jxl", "JPEG XL")])
+def test_gpl_codecs_work_or_are_refused_as_the_terms_say(app, app_folder, tmp_path, name, label):
+    if label == "HEIC":
+        pillow_heif.from_pillow(image_of(smooth())).save(tmp_path / name, quality=95)
     else:
-        assert "without HEIC" in results["a.heic"]["reason"]
+        (tmp_path / name).write_bytes(pytest.importorskip("pyjpegxl").encode_from_numpy(smooth()))
+    has_gpl = "This build reads HEIC" in next(app_folder.rglob("TERMS.txt")).read_text("utf-8")
+    assert any(app_folder.rglob("*x265*" if label == "HEIC" else "_pyjpegxl*")) == has_gpl
+    results, _ = app.enlarge(name, status=0 if has_gpl else 1)
+    if has_gpl:
+        (frame,) = read_picture(tmp_path / results[name]["output"]).frames
+        assert difference(frame, smooth(size=(96, 64))) < 3
+    else:
+        assert f"without {label}" in results[name]["reason"]
+
+
+def test_a_texture_a_gain_map_and_a_comic(app, tmp_path):
+    saved(tmp_path / "in" / "b.dds", pixel_format="DXT1")
+    ultra_hdr(tmp_path / "in" / "hdr.jpg")
+    with zipfile.ZipFile(tmp_path / "in" / "comic.cbz", "w") as comic:
+        comic.write(tmp_path / "in" / "a.png", "1.png")
+    app.enlarge("in", "-o", "out", "-m", "fast")
+    assert difference(pixels(tmp_path / "out" / "b.dds")[..., :3], smooth(size=(96, 64))) < 5
+    assert hdr(tmp_path / "out" / "hdr.jpg").max() > 3.5
+    with zipfile.ZipFile(tmp_path / "out" / "comic.cbz") as comic, comic.open("1.png") as page:
+        assert_enlarged(page)
+
+
+def test_presets(app, tmp_path):
+    assert "Old photos" in app("presets", "list")
+    results, _ = app.enlarge("in/a.png", "--preset", "Web shop", "--size", "300x300", "-o", "out")
+    assert pixels(tmp_path / "out" / "a.jpg").shape == (300, 300, 3)
+    assert results["a.png"]["bytes"] == (tmp_path / "out" / "a.jpg").stat().st_size
+    app("presets", "save", "Mine", "--scale", "3")
+    app.enlarge("in/a.png", "--preset", "Mine")
+    assert pixels(tmp_path / "in" / "a_3x.png").shape == (96, 144, 3)
+
+
+def test_auto_chooses_a_model_for_each_picture(app, tmp_path):
+    photo = np.asarray(Image.open(ROOT / "resources" / "sample.jpg"))
+    saved(tmp_path / "in" / "worn.jpg", photo, quality=20)
+    sprite = noise(1, (16, 16)) % 4 * np.array([80, 40, 60], np.uint8)
+    saved(tmp_path / "in" / "sprite.png", sprite.repeat(4, 0).repeat(4, 1))
+    results, _ = app.enlarge("in")
+    assert (results["worn.jpg"]["model"], results["sprite.png"]["model"]) == ("restore", "pixels")
+
+
+def test_overwriting_puts_a_strangers_file_in_the_trash(app, tmp_path):
+    (tmp_path / "in" / "a_2x.png").write_text("not ours")
+    app.enlarge("in/a.png", "--overwrite")
+    assert_enlarged(tmp_path / "in" / "a_2x.png")
+    if sys.platform == "linux":
+        assert (tmp_path / ".local/share/Trash/files/a_2x.png").read_text() == "not ours"
+
+
+def test_the_manual_is_there(app_folder):
+    manual = next(app_folder.rglob("window.md")).parent
+    for page in (ROOT / "docs").glob("*.md"):
+        assert (manual / page.name).is_file()
+    assert (manual / "figures" / "window.png").is_file()
 
 
 def test_the_licences_are_there(app_folder):
     licences = next(app_folder.rglob("TERMS.txt")).parent
     texts = {path.parent.name.lower() for path in licences.glob("*/*")}
     assert {"neural-enlarge", "python", "ncnn", "numpy", "pillow", "pyvips"} <= texts
+    assert {"ispc_texcomp", "send2trash", "simplejpeg", "xxhash"} <= texts
     assert any(licences.glob("tensorflow*/THIRD_PARTY_NOTICES.txt"))
 
 

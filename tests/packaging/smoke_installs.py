@@ -13,7 +13,7 @@ from tests.packaging.shipped import ROOT, Program, assert_folder_enlarged, draw_
 CLAIMED = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["requires-python"]
 OLDEST, *_, NEWEST = SpecifierSet(CLAIMED).filter(f"3.{minor}" for minor in range(30))
 
-# Fails for a module or a resource that the package list in pyproject.toml has missed.
+# Fails for a module or a resource that pyproject.toml has missed.
 LIST_FILES = """
 import pathlib, neural_enlarge
 package = pathlib.Path(neural_enlarge.__file__).parent
@@ -36,6 +36,7 @@ def assert_works(environment, home):
     installed = run(scripts / "python", "-c", LIST_FILES, cwd=home).splitlines()
     tracked = run("git", "ls-files", "neural_enlarge", "resources", cwd=ROOT).splitlines()
     assert {name.removeprefix("neural_enlarge/") for name in tracked} <= set(installed)
+    assert {f"manual/{page.name}" for page in (ROOT / "docs").glob("*.md")} <= set(installed)
     assert shutil.which("neural-enlarge-gui", path=scripts)
     run(scripts / "python", "-c", "from neural_enlarge.gui.app import main", cwd=home)
     draw_folder(home)

@@ -1,5 +1,7 @@
 """Block compression, BC1 to BC7: Pillow decodes it, and Intel's texture compressor encodes it."""
 
+from functools import cache
+
 import numpy as np
 from PIL import Image
 
@@ -15,10 +17,16 @@ def decoded(data: bytes, size: Size, encoding: Encoding) -> np.ndarray:
         data = _with_signs_flipped(data)
     name = "BC6H" + "S" * encoding.signed if kind == 6 else f"BC{kind}"
     mode = {1: "L", 3: "RGB", 4: "RGBA"}[encoding.channels]
-    pixels = np.atleast_3d(np.asarray(Image.frombytes(mode, size, data, "bcn", kind, name)))
+    image = Image.frombytes(mode, size, data, "bcn", kind, name)
+    # These two have no variant without alpha, and most encoders leave BC7's one short of opaque.
+    if kind in (1, 7) and np.frombuffer(image.tobytes("raw", "A"), np.uint8).min() >= 254:
+        mode = "RGB"
+    pixels = np.frombuffer(image.tobytes("raw", mode), np.uint8).reshape(size[1], size[0], -1)
     if kind == 5:
         pixels = pixels.copy()
-        pixels[..., 2] = _normal_z()[pixels[..., :2].view("<u2")[..., 0]]
+        for top in range(0, len(pixels), 64):  # so that the indices stay in the cache
+            rows = pixels[top : top + 64]
+            rows[..., 2] = _normal_z().take(rows[..., :2].view("<u2")[..., 0])
     return pixels
 
 
@@ -62,6 +70,7 @@ def _with_signs_flipped(data: bytes) -> bytes:
     return blocks.tobytes()
 
 
+@cache
 def _normal_z() -> np.ndarray:
     """The blue that makes a unit vector, by green × 256 + red."""
     squares = (np.arange(256, dtype=np.float32) / 127.5 - 1) ** 2

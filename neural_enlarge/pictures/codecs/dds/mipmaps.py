@@ -6,28 +6,44 @@ import numpy as np
 from PIL import Image
 
 from neural_enlarge.measures import Size
-from neural_enlarge.pictures.picture import has_alpha, size_of
+from neural_enlarge.pictures.picture import size_of
 
 
 def halved(pixels: np.ndarray, srgb: bool, normals: bool) -> np.ndarray:
     """The next level. sRGB colour is averaged as light, and normals stay unit vectors."""
     width, height = size_of(pixels)
     size, channels = (max(width // 2, 1), max(height // 2, 1)), pixels.shape[2]
-    if pixels.dtype == np.uint8 and channels != 2 and not srgb:
-        mode = {1: "L", 3: "RGB", 4: "CMYK"}[channels]  # as RGBA, colour would be weighted by alpha
-        image = Image.frombuffer(mode, (width, height), pixels, "raw", mode, 0, 1)
-        smaller = np.atleast_3d(np.array(_reduced(image, size)))
-    else:
+    if srgb and channels >= 3:
         smaller = np.empty((size[1], size[0], channels), pixels.dtype)
-        for channel in range(channels):
-            is_light = srgb and channel < channels - has_alpha(pixels)
-            plane = pixels[..., channel]
-            plane = _light().take(plane) if is_light else plane.astype(np.float32)
-            mean = np.rint(np.asarray(_reduced(Image.fromarray(plane), size))).astype(np.uint16)
-            smaller[..., channel] = _levels().take(mean) if is_light else mean
+        # In strips, which stay in the cache. With an odd height, rows do not pair up.
+        step = size[1] if height % 2 else 32
+        for top in range(0, size[1], step):
+            rows = pixels if height % 2 else pixels[2 * top : 2 * (top + step)]
+            _halve_light(rows, smaller[top : top + step])
+    elif pixels.dtype == np.uint8 and channels != 2:
+        smaller = np.atleast_3d(np.array(_reduced(_image_of(pixels), size)))
+    else:
+        planes = (Image.fromarray(pixels[..., n].astype(np.float32)) for n in range(channels))
+        smaller = np.rint(
+            np.dstack([np.asarray(_reduced(plane, size)) for plane in planes])
+        ).astype(pixels.dtype)
     if normals and channels >= 3:
         _normalise(smaller)
     return smaller
+
+
+def _image_of(pixels: np.ndarray) -> Image.Image:
+    mode = {1: "L", 3: "RGB", 4: "CMYK"}[pixels.shape[2]]  # RGBA would weight colour by alpha
+    return Image.frombuffer(mode, size_of(pixels), pixels, "raw", mode, 0, 1)
+
+
+def _halve_light(pixels: np.ndarray, into: np.ndarray) -> None:
+    for channel, band in enumerate(_image_of(pixels).split()):
+        if channel == 3:
+            into[..., 3] = _reduced(band, size_of(into))
+        else:
+            light = _reduced(band.point(_light(), "I"), size_of(into))
+            into[..., channel] = _levels().take(np.asarray(light))
 
 
 def _reduced(image: Image.Image, size: Size) -> Image.Image:
@@ -45,10 +61,11 @@ def _normalise(pixels: np.ndarray) -> None:
 
 
 @cache
-def _light() -> np.ndarray:
+def _light() -> list[int]:
     """The light of each sRGB level, from 0 to 65,535."""
     level = np.arange(256, dtype=np.float32) / 255
-    return 65535 * np.where(level <= 0.04045, level / 12.92, ((level + 0.055) / 1.055) ** 2.4)
+    light = np.where(level <= 0.04045, level / 12.92, ((level + 0.055) / 1.055) ** 2.4)
+    return np.rint(65535 * light).astype(int).tolist()
 
 
 @cache

@@ -10,7 +10,7 @@ from neural_enlarge.pictures.codecs.dds import blocks, layout, plain
 from neural_enlarge.pictures.colour import conversion
 from neural_enlarge.pictures.metadata import upright
 from neural_enlarge.pictures.notes import Note
-from neural_enlarge.pictures.picture import Header, Picture
+from neural_enlarge.pictures.picture import Header, Picture, has_alpha
 
 MOST_SURFACES = 2048  # Direct3D's limit
 
@@ -54,11 +54,8 @@ def read(file: BinaryIO) -> Picture:
         notes.append(Note(f"its values from {span[0]:.4g} to {span[1]:.4g} were held in 16 bits"))
     if encoding.block == 6:
         notes.append(Note("its HDR values were cut off at white, and reduced to 8 bits"))
-    # These two have no variant without alpha, and most encoders leave BC7's one short of opaque.
-    if encoding.block in (1, 7) and all(frame[..., 3].min() >= 254 for frame in frames):
-        frames = [frame[..., :3] for frame in frames]
-    elif encoding.premultiplied:
-        frames = list(map(conversion.unpremultiplied, frames))
+    if encoding.premultiplied:
+        frames = [conversion.unpremultiplied(f) if has_alpha(f) else f for f in frames]
     damage = compression_damage.LOSSY if encoding.block else 0.0
     return upright.finished(Picture(tuple(frames), damage, tuple(notes), sample_range=span))
 
