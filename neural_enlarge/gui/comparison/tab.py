@@ -23,8 +23,9 @@ class ComparisonTab(QScrollArea):
         super().__init__()
         self._engine, self._preview, self._is_blocked = engine, preview, False
         self._sections: tuple[Section, ...] = ()
-        self._notice = frame(row(label(BLOCKED, wrap=True), margin=10), "banner")
-        self._notice.hide()
+        self.notice = frame(row(label(BLOCKED, wrap=True), margin=10), "banner")
+        self.notice.setParent(self)  # or showing it would open a window
+        self.notice.hide()
 
     def _build(self) -> None:
         """Only once the tab is opened, so that the window is up sooner."""
@@ -32,7 +33,7 @@ class ComparisonTab(QScrollArea):
         self.race = Race(background, self._engine, selection)
         self.layers = LayerCases(background, selection, lambda: self.race.row)
         self._sections = self.race, self.layers
-        self.setWidget(frame(column(self._notice, *self._sections, STRETCH, margin=20, spacing=28)))
+        self.setWidget(frame(column(self.notice, *self._sections, STRETCH, margin=20, spacing=28)))
         self.setWidgetResizable(True)
         for section in self._sections:
             section.state_changed.connect(self._section_changed)
@@ -46,7 +47,7 @@ class ComparisonTab(QScrollArea):
     def set_blocked(self, is_blocked: bool) -> None:
         if is_blocked != self._is_blocked:
             self._is_blocked = is_blocked
-            self._notice.setVisible(is_blocked)
+            self.notice.setVisible(is_blocked)
             self._enable()
             self._race_if_new()
 

@@ -67,7 +67,12 @@ class ModelBrowser(QDialog):
             button(tr("Close"), self.reject),
             self.use,
         )
-        parts = label(hint, "muted", wrap=True), self.table, DownloadBar(library), self.problem
+        parts = (
+            label(hint, "muted", wrap=True),
+            self.table,
+            DownloadBar(library, self),
+            self.problem,
+        )
         self.setLayout(column(*parts, buttons, margin=16, spacing=10))
         for each in self.findChildren(QPushButton):
             each.setAutoDefault(False)

@@ -20,8 +20,8 @@ BROWSE = "\0browse"
 class DownloadBar(QWidget):
     """Visible while a model is being downloaded."""
 
-    def __init__(self, library: Library) -> None:
-        super().__init__()
+    def __init__(self, library: Library, parent: QWidget) -> None:
+        super().__init__(parent)
         self._library = library
         self._text, self._bar = ElidedLabel("muted"), QProgressBar(textVisible=False)
         self._bar.setAccessibleName(tr("Download"))
@@ -48,7 +48,7 @@ class ModelMenu(QWidget):
         self._reading = CancelToken()
         self.choice = Choice(tr("Model"))
         self._library, self._purpose = library, label(role="muted", wrap=True)
-        self.setLayout(column(self.choice, self._purpose, DownloadBar(library), spacing=4))
+        self.setLayout(column(self.choice, self._purpose, DownloadBar(library, self), spacing=4))
         self.setFocusProxy(self.choice)
         self.choice.setItemDelegate(SampleDelegate(library, self.choice))
         self.choice.view().installEventFilter(self)

@@ -13,6 +13,7 @@ import numpy as np
 from PIL import Image, ImageCms
 from PySide6.QtGui import QImage
 
+from neural_enlarge.batch import comics
 from neural_enlarge.batch.planning.limits import MAX_PIXELS, check_memory
 from neural_enlarge.cancellation import CancelToken
 from neural_enlarge.enlarging.choosing.choice import Choice
@@ -36,7 +37,9 @@ BICUBIC_REACH = 3
 
 
 def header_of(path: Path) -> Header:
-    if not stat.S_ISREG(path.stat().st_mode) or (header := read_header(path)) is None:
+    """Of a comic, its cover's."""
+    read = comics.cover_header if comics.is_comic(path) else read_header
+    if not stat.S_ISREG(path.stat().st_mode) or (header := read(path)) is None:
         raise PictureError("it is not a picture")
     return header
 
@@ -50,7 +53,7 @@ def first_frame(path: Path, header: Header) -> Picture:
     if pixels_in(header) > MAX_PIXELS:
         raise PictureError(f"it has more than {MAX_PIXELS // 10**6:,} megapixels")
     check_memory(pixels_in(header) * header.bytes_per_pixel)
-    picture = read_picture(path, header)
+    picture = comics.cover(path) if comics.is_comic(path) else read_picture(path, header)
     return replace(picture, frames=picture.frames[:1])
 
 

@@ -1,6 +1,8 @@
 import csv
 import json
 
+from PySide6.QtWidgets import QApplication
+
 from neural_enlarge.comparison import cases
 from neural_enlarge.comparison.report import ImageRow, Timing
 from neural_enlarge.gui.comparison import layers
@@ -40,6 +42,18 @@ def test_it_opens_on_a_race_then_fills_in_the_cases_and_exports(user, tmp_path, 
     assert len(list(csv.DictReader((tmp_path / "times.csv").read_text().splitlines()))) == 5
 
 
+def test_a_batch_begun_before_the_tab_is_opened_blocks_it(user, tmp_path):
+    user.drop(picture(tmp_path / "a.png"), rows=1)
+    user.hold_at(1)
+    assert [each for each in QApplication.topLevelWidgets() if each.isVisible()] == [user.window]
+    user.command("comparison")
+    tab = user.window.comparison
+    assert tab.notice.isVisible() and not tab.is_running and not tab.race.start.isEnabled()
+    user.release()
+    user.wait(lambda: tab.race.row)
+    assert not tab.notice.isVisible()
+
+
 def test_the_sentence_counts_the_set_up():
     about = {"size": (9, 9), "scale": 2, "model": "fast", "device": "cpu", "device_name": "cpu"}
     timings = {"deconv": Timing(0.1, 0.1, 0, 4), "phase_shift": Timing(0.3, 0.11, 0, 4)}
@@ -50,17 +64,10 @@ def test_the_sentence_counts_the_set_up():
     )
 
 
-def test_leaving_or_cancelling_ends_the_race_and_it_never_runs_beside_a_batch(user, tmp_path):
+def test_leaving_or_cancelling_ends_the_race(user, tmp_path):
     tab = open_tab(user, tmp_path)
     user.click("Cancel")
     assert not tab.is_running and tab.race.status.text() == "Cancelled."
     user.click("Race again")
     user.window.tabs.setCurrentIndex(0)
     assert not tab.is_running
-
-    user.hold_at(1)
-    user.command("comparison")
-    assert not tab.is_running and not tab.race.start.isEnabled()
-    user.release()
-    user.finish()
-    user.wait(lambda: tab.race.row)
