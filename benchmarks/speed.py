@@ -22,7 +22,7 @@ from tables import heading, row
 
 from neural_enlarge.engines.devices.drivers import processor_name
 from neural_enlarge.engines.processor import has_bfloat16, processor_engine
-from neural_enlarge.engines.tile_size import processor_tile_side
+from neural_enlarge.engines.tile_size import processor_side
 from neural_enlarge.models.library.library import load_model
 
 # What this processor's default is set beside, and the environment that gives it.
@@ -102,9 +102,9 @@ class Tables:
             ("pth/realesr-animevideov3.pth", "spandrel", contenders.on_spandrel),
         ):
             path = self.models / name
-            [network] = load_model(path).networks.values()
-            peer = Contender(run, (path, processor_tile_side(network), network.overlap))
-            field = {"peer": peer, "ours": ours(path, network.scale)}
+            [spec] = load_model(path).specs.values()
+            peer = Contender(run, (path, processor_side(spec), spec.overlap))
+            field = {"peer": peer, "ours": ours(path, spec.scale)}
             theirs, mine = race(self.few, field, self.rounds).values()
             row(path.stem, peer_name, timed(theirs), against(mine, theirs))
 

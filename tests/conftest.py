@@ -1,6 +1,5 @@
 import os
 from pathlib import Path
-from unittest.mock import patch
 
 import pytest
 from hypothesis import settings
@@ -22,15 +21,6 @@ def private_data_folder(tmp_path_factory, monkeypatch):
 @pytest.fixture
 def on_tensorflow(monkeypatch):
     monkeypatch.setenv("NEURAL_ENLARGE_CPU_ENGINE", "tensorflow")
-
-
-@pytest.fixture(scope="session", params=["tensorflow", "ncnn"])
-def processor(request):
-    """Each engine for the processor, whichever suits this one."""
-    from neural_enlarge.engines.devices.discovery import open_engine
-
-    with patch.dict(os.environ, NEURAL_ENLARGE_CPU_ENGINE=request.param):
-        return open_engine("cpu")
 
 
 @pytest.fixture(scope="session")

@@ -11,7 +11,7 @@ PROGRAM = """
 import numpy as np
 from neural_enlarge import Subpixel
 from neural_enlarge.comparison.layer_table import time_layer
-from neural_enlarge.engines.engine import Device
+from neural_enlarge.engines.devices.device import Device
 from neural_enlarge.engines.tensorflow.quiet_import import tf
 from neural_enlarge.training import convnet, examples
 

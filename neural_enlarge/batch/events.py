@@ -10,7 +10,7 @@ from neural_enlarge.measures import Size
 from neural_enlarge.settings import Settings
 
 if TYPE_CHECKING:
-    from neural_enlarge.engines.engine import Device
+    from neural_enlarge.engines.devices.device import Device
 
 State = Literal["working", "paused", "watching"]
 

@@ -22,6 +22,11 @@ def layer_cases(quick: bool = False) -> list[Case]:
     return [(shape, scale) for shape in shapes for scale in _PUBLISHED[shape]]
 
 
+def published_seconds(shape: Shape, scale: int) -> tuple[float, float]:
+    """The phase shift's and the deconvolution's on the GTX 1060."""
+    return _PUBLISHED[shape][scale]
+
+
 def published_speedup(shape: Shape, scale: int) -> float:
     """The phase shift's time over the deconvolution's on the GTX 1060."""
     phase_shift, deconv = _PUBLISHED[shape][scale]

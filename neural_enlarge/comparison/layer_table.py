@@ -11,7 +11,8 @@ import numpy as np
 from neural_enlarge.comparison.cases import Shape
 from neural_enlarge.comparison.report import LayerRow
 from neural_enlarge.comparison.timing import race
-from neural_enlarge.engines.engine import Device, OutOfMemory
+from neural_enlarge.engines.devices.device import Device
+from neural_enlarge.engines.errors import OutOfMemory
 from neural_enlarge.models.graph.layers import shuffle_kernel
 
 _FEWEST_ROUNDS = 6
@@ -40,7 +41,7 @@ def time_layer(device: Device, shape: Shape, scale: int) -> LayerRow:
 @functools.cache
 def _prepare(device: Device) -> str:
     """Set the device up as for enlarging, and pay TensorFlow's one-off costs outside any row."""
-    from neural_enlarge.engines.tensorflow.engine import device_name
+    from neural_enlarge.engines.tensorflow.model import device_name
     from neural_enlarge.engines.tensorflow.quiet_import import tf
 
     placement = device_name(device)

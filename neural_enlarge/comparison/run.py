@@ -11,8 +11,9 @@ from neural_enlarge.comparison.layer_table import memory_needed, time_layer
 from neural_enlarge.comparison.report import Report
 from neural_enlarge.comparison.whole_picture import time_picture
 from neural_enlarge.engines.child_process import Child, ChildCrashed
-from neural_enlarge.engines.devices.discovery import tensorflow_device
-from neural_enlarge.engines.engine import Device, OutOfMemory
+from neural_enlarge.engines.devices.device import Device
+from neural_enlarge.engines.errors import OutOfMemory
+from neural_enlarge.engines.listing import tensorflow_device
 from neural_enlarge.enlarging.enlarger import Enlarger
 from neural_enlarge.errors import DeviceError
 from neural_enlarge.locations import resource

@@ -2,6 +2,7 @@
 
 import functools
 import hashlib
+import time
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -10,13 +11,15 @@ import psutil
 
 from neural_enlarge.comparison.report import ImageRow
 from neural_enlarge.comparison.timing import race
+from neural_enlarge.engines.loading import load
 from neural_enlarge.enlarging.enlarger import Enlarger
-from neural_enlarge.enlarging.passes import networks_for
+from neural_enlarge.enlarging.passes import STANDARD, passes_for
 from neural_enlarge.errors import PictureError
-from neural_enlarge.models.graph.layers import Shuffle
-from neural_enlarge.models.library.library import load_model
+from neural_enlarge.models.library.library import AUTO, load_model
 from neural_enlarge.pictures.picture import Picture
 from neural_enlarge.settings import DEFAULT_SCALE, Settings
+
+_SLOW_SECONDS = 2
 
 
 def time_picture(
@@ -30,7 +33,8 @@ def time_picture(
     picture = replace(picture, frames=picture.frames[:1])
     height, width = picture.frames[0].shape[:2]
     scale = settings.scale if settings.scale and settings.scale > 1 else DEFAULT_SCALE
-    settings = Settings(scale, model=settings.model, device=settings.device)
+    model = STANDARD if settings.model == AUTO else settings.model
+    settings = Settings(scale, model=model, device=settings.device)
     device = enlarger.device(settings)
     if (needed := picture.frames[0].nbytes * scale**2) > psutil.virtual_memory().available:
         raise PictureError(
@@ -45,22 +49,27 @@ def time_picture(
         chosen = replace(settings, subpixel=subpixel)
         return enlarger.enlarge(picture, chosen, between_tiles).frames[0]
 
+    # Graphs that a preview has built must not shorten the phase shift's first call.
+    specs = passes_for((width, height), settings, settings.model)
+    for spec in specs:
+        load(spec, settings.device).close()
+    began = time.perf_counter()
+    enlarge("deconv")  # nor must loading the model lengthen either way's
+    is_slow = time.perf_counter() - began > _SLOW_SECONDS
     digests = set()  # rather than the pictures, each of which may take gigabytes
     timings = race(
-        # The deconvolution goes first, so it is the one charged for any start-up that both need.
         {way: functools.partial(enlarge, way) for way in ("deconv", "phase-shift")},
-        fewest_rounds=4,
+        fewest_rounds=2 if is_slow else 4,
         seconds=1 if quick else 4,
         inspect=lambda _, pixels: digests.add(hashlib.sha256(pixels.ravel().data).digest()),
     )
-    layers = [layer for each in networks_for((width, height), settings) for layer in each.layers]
     return ImageRow(
         size=(width, height),
         scale=scale,
         model=load_model(settings.model).name,
         device=device.id,
         device_name=device.name,
-        has_shuffle=any(isinstance(layer, Shuffle) for layer in layers),
+        has_shuffle=any(spec.has_shuffle for spec in specs),
         identical=len(digests) == 1,
         phase_shift=timings["phase-shift"],
         deconv=timings["deconv"],

@@ -14,6 +14,7 @@ import weakref
 from collections.abc import Callable
 from typing import IO, Any, TypeVar, cast
 
+from neural_enlarge.engines.errors import OutOfMemory
 from neural_enlarge.errors import DeviceError, EnlargeError
 
 T = TypeVar("T")
@@ -34,7 +35,8 @@ class ChildHung(DeviceError):
 class Child:
     """Runs module-level functions in another Python, one at a time. Their modules keep state."""
 
-    def __init__(self) -> None:
+    def __init__(self, inherited: tuple[int, ...] = ()) -> None:
+        """The child gets the `inherited` file descriptors under the same numbers."""
         # In a frozen program that forgot the hook, each child would start another without end.
         serve_if_child()
         command = [sys.executable]
@@ -48,6 +50,7 @@ class Child:
             stdout=subprocess.PIPE,
             stderr=self._log,
             env=os.environ | {_MARK: "1", "PYTHONPATH": search_path},
+            pass_fds=inherited,
             start_new_session=True,  # Ctrl+C is the parent's to handle
             creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
         )
@@ -146,8 +149,6 @@ def _outcome(function: Callable[..., object], args: tuple) -> tuple[object, Exce
     except EnlargeError as error:
         return None, error
     except MemoryError:
-        from neural_enlarge.engines.engine import OutOfMemory
-
         return None, OutOfMemory("ran out of memory")
     except Exception as error:
         # As text, because unpickling a library's exception would import the library.

@@ -1,40 +1,43 @@
-"""The tile size for a device, from its memory and the network's needs."""
+"""How large a tile may be."""
 
 import math
 from functools import lru_cache
 
-from neural_enlarge.models.graph.network import Network
 from neural_enlarge.models.importers.limits import numbers_held
+from neural_enlarge.models.spec import ModelSpec
 
-_SIDES = (512, 384, 256, 192, 128, 96, 64, 32)
+SMALLEST_SIDE = 32
 # Winograd convolution keeps transformed copies of its input and output.
 GPU_SCRATCH_COPIES = 4.5
-# A tile should take well under the two seconds after which Windows resets a busy GPU.
-_MULTIPLY_ADDS = {"discrete": 2**40, "integrated": 2**37}
+MOST_WASTE = 1.6  # a window's area over its tile's
+_SIDES = (512, 384, 256, 192, 128, 96, 64, SMALLEST_SIDE)
+# A preview waits for a tile. The driver's own time limit is met by ncnn, which submits in parts.
+_TILE_SECONDS = 0.5
 
 
-def gpu_tile_side(network: Network, memory_bytes: int, discrete: bool) -> int:
-    """The largest side that needs at most half of the memory in float32, and not too much time."""
-    multiply_adds = _MULTIPLY_ADDS["discrete" if discrete else "integrated"]
-    return _largest_side(network, memory_bytes // 2, GPU_SCRATCH_COPIES, multiply_adds)
+@lru_cache(maxsize=32)
+def side_for_memory(
+    spec: ModelSpec, memory_bytes: int, overlap: int, scratch: float = GPU_SCRATCH_COPIES
+) -> int:
+    """The largest that fits in float32."""
+    window = math.sqrt(memory_bytes / (4 * numbers_held(spec.network, scratch)))
+    return _at_most(window - 2 * overlap)
 
 
-def gpu_tiles_at_once(network: Network, memory_bytes: int, discrete: bool) -> int:
-    """Two where both fit, so that the GPU computes one while the other is copied and finished."""
-    alone, shared = (gpu_tile_side(network, memory_bytes // count, discrete) for count in (1, 2))
-    return 2 if shared == alone > _SIDES[-1] else 1
+def side_for_time(seconds_per_pixel: float, overlap: int) -> int:
+    """The largest that is brief, but never so small that much of the work is overlap."""
+    brief = _at_most(math.sqrt(_TILE_SECONDS / seconds_per_pixel) - 2 * overlap)
+    thrifty = (side for side in _SIDES if (side + 2 * overlap) ** 2 <= MOST_WASTE * side**2)
+    return max(brief, min(thrifty, default=_SIDES[0]))
 
 
-def processor_tile_side(network: Network) -> int:
-    """With a narrow overlap, sides over 384 gain nothing and make a preview wait longer."""
-    by_memory = _largest_side(network, 2**30, 0, math.inf)
+def processor_side(spec: ModelSpec) -> int:
     # A preview waits for a tile, about half a second. Below 192 px most of one would be overlap.
-    side = min(by_memory, max(_largest_side(network, 2**30, 0, 2**38), 192))
-    return min(side, 384) if network.border == "extend" else side
+    brief = max(_at_most(math.sqrt(2**38 / (spec.multiply_adds + 1))), 192)
+    side = min(side_for_memory(spec, 2**30, spec.overlap, scratch=0), brief)
+    # With a narrow overlap, larger tiles gain nothing.
+    return min(side, 384) if spec.border == "extend" else side
 
 
-@lru_cache(maxsize=16)
-def _largest_side(network: Network, memory_bytes: int, scratch: float, multiply_adds: float) -> int:
-    by_memory = math.sqrt(memory_bytes / (4 * numbers_held(network, scratch))) - 2 * network.overlap
-    by_time = math.sqrt(multiply_adds / (network.multiply_adds + 1))
-    return next((side for side in _SIDES if side <= min(by_memory, by_time)), _SIDES[-1])
+def _at_most(limit: float) -> int:
+    return next((side for side in _SIDES if side <= limit), SMALLEST_SIDE)

@@ -8,10 +8,12 @@ from typing import NamedTuple
 import numpy as np
 
 from neural_enlarge.cancellation import CancelToken
+from neural_enlarge.engines.devices.device import Device
+from neural_enlarge.engines.loaded_model import LoadedModel
+from neural_enlarge.engines.loading import load
 from neural_enlarge.enlarging.box import Box
 from neural_enlarge.enlarging.choosing.choice import Choice
 from neural_enlarge.enlarging.frames import LargerFrame
-from neural_enlarge.enlarging.loading import Device, LoadedModel, load
 from neural_enlarge.enlarging.packing import run_packed
 from neural_enlarge.enlarging.passes import passes_for
 from neural_enlarge.enlarging.scheduler import Priority, TileGroup

@@ -9,10 +9,12 @@ from itertools import islice
 import numpy as np
 
 from neural_enlarge.cancellation import CancelToken
+from neural_enlarge.engines.devices.device import Device, processor
+from neural_enlarge.engines.errors import OutOfMemory, WrongResult
+from neural_enlarge.engines.loading import load
 from neural_enlarge.enlarging.attempt import SMALLEST_TILE, Attempt, OnProgress, Part
 from neural_enlarge.enlarging.box import Box
 from neural_enlarge.enlarging.choosing.choice import Choice
-from neural_enlarge.enlarging.loading import Device, OutOfMemory, WrongResult, load, processor
 from neural_enlarge.enlarging.passes import (
     check_model,
     choice_for,

@@ -11,7 +11,6 @@ from neural_enlarge.settings import Settings
 
 if TYPE_CHECKING:
     from neural_enlarge.enlarging.choosing.choice import Choice
-    from neural_enlarge.models.graph.network import Network
     from neural_enlarge.models.spec import ModelSpec
     from neural_enlarge.pictures.picture import Picture
 
@@ -73,10 +72,6 @@ def passes_for(size: Size, settings: Settings, model: str) -> list["ModelSpec"]:
         return cleaning + [later[scale] for scale in scales_for(size, scaled, later)]
     scales = scales_for(size, scaled, first)
     return [first[scale] for scale in scales[:1]] + [later[scale] for scale in scales[1:]]
-
-
-def networks_for(size: Size, settings: Settings) -> list["Network"]:
-    return [spec.network for spec in passes_for(size, settings, without_restoring(settings.model))]
 
 
 def pass_inputs(size: Size, passes: Iterable["ModelSpec"]) -> Iterator[tuple["ModelSpec", Size]]:

@@ -32,7 +32,7 @@ from neural_enlarge.pictures.file_types import PICTURE_EXTENSIONS
 from neural_enlarge.settings import Settings
 
 if TYPE_CHECKING:
-    from neural_enlarge.engines.engine import Device
+    from neural_enlarge.engines.devices.device import Device
 
 
 class Controller(QObject):

@@ -11,8 +11,8 @@ from neural_enlarge.cli.main import main
 from neural_enlarge.comparison import layer_table, run
 from neural_enlarge.comparison.report import Report
 from neural_enlarge.comparison.whole_picture import time_picture
-from neural_enlarge.engines.engine import Device
-from neural_enlarge.engines.self_test import chart
+from neural_enlarge.engines.checks import chart
+from neural_enlarge.engines.devices.device import Device
 from neural_enlarge.engines.tensorflow import subpixel
 from neural_enlarge.enlarging.enlarger import Enlarger
 from neural_enlarge.errors import PictureError

@@ -7,7 +7,7 @@ import psutil
 import pytest
 
 from neural_enlarge.engines.child_process import Child, ChildCrashed
-from neural_enlarge.engines.engine import OutOfMemory
+from neural_enlarge.engines.errors import OutOfMemory
 from neural_enlarge.errors import DeviceError
 
 

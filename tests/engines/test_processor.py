@@ -5,9 +5,13 @@ import subprocess
 import sys
 
 import pytest
+from PIL import Image
 
+from neural_enlarge.cli.main import main
 from neural_enlarge.engines import processor
-from neural_enlarge.engines.devices.discovery import open_engine
+from neural_enlarge.engines.backends import backend_for
+from neural_enlarge.engines.devices import device
+from neural_enlarge.engines.loading import everyday_spec, load
 from neural_enlarge.errors import DeviceError
 from tests.models import pth_files, random_weights
 
@@ -15,6 +19,23 @@ ALONE = """
 import pathlib, sys, numpy, neural_enlarge
 print(neural_enlarge.enlarge(numpy.zeros((9, 9), "uint8"), model=sys.argv[1], device="cpu").shape)
 print("tensorflow" in sys.modules, "libvulkan" in pathlib.Path("/proc/self/maps").read_text())
+"""
+FORK = """
+import os, signal, numpy, neural_enlarge
+
+def run():
+    neural_enlarge.enlarge(numpy.eye(9, dtype="uint8"), model="fast", device="cpu")
+
+run()
+if os.fork() == 0:
+    signal.alarm(60)
+    try:
+        run()
+    except neural_enlarge.EnlargeError as error:
+        print(error, flush=True)
+    os._exit(0)
+os.wait()
+run()
 """
 DAEMON = """
 import atexit, threading, numpy, neural_enlarge
@@ -40,22 +61,51 @@ def printed_on_ncnn(program, *arguments):
 @pytest.mark.parametrize(
     "features, expected",
     [
-        ({"AVX2"}, "NcnnEngine"),
-        ({"AVX2", "AVX512F"}, "TensorFlowEngine"),
-        ({"AVX2", "AVX512F", "AVX512BF16"}, "TensorFlowEngine"),
-        ({"NEON"}, "TensorFlowEngine"),
+        ({"AVX2"}, "ncnn"),
+        ({"AVX2", "AVX512F"}, "tensorflow"),
+        ({"AVX2", "AVX512F", "AVX512BF16"}, "tensorflow"),
+        ({"NEON"}, "tensorflow"),
     ],
 )
 def test_the_widest_vectors_decide(monkeypatch, features, expected):
     monkeypatch.delenv("NEURAL_ENLARGE_CPU_ENGINE", raising=False)
     monkeypatch.setattr(processor, "_has", features.__contains__)
-    assert type(open_engine("cpu")).__name__ == expected
+    assert backend_for(everyday_spec(), device.processor()).name == expected
 
 
 def test_an_unknown_engine_is_an_error(monkeypatch):
     monkeypatch.setenv("NEURAL_ENLARGE_CPU_ENGINE", "torch")
     with pytest.raises(DeviceError, match="must be tensorflow or ncnn, not 'torch'"):
-        open_engine("cpu")
+        load(everyday_spec(), "cpu")
+    assert main(["devices"]) == 1
+
+
+@pytest.mark.parametrize(
+    "engine, words",
+    [
+        ("ncnn", "DLL load failed while importing ncnn: The specified module could not be found."),
+        ("tensorflow", "Could not find the DLL(s) 'msvcp140_1.dll'."),
+    ],
+)
+def test_a_missing_visual_cpp_runtime_is_named(tmp_path, engine, words):
+    (tmp_path / f"{engine}.py").write_text(f"raise ImportError({words!r})")
+    Image.new("RGB", (8, 8), "red").save(tmp_path / "in.png")
+    options = ["-m", "fast", "--device", "cpu"]
+    done = subprocess.run(
+        [sys.executable, "-m", "neural_enlarge", "run", tmp_path / "in.png", *options],
+        env=os.environ | {"NEURAL_ENLARGE_CPU_ENGINE": engine, "PYTHONPATH": str(tmp_path)},
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode and "Visual C++ runtime is missing" in done.stderr
+    assert "Traceback" not in done.stderr
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="forks")
+def test_tensorflow_refuses_to_run_after_a_fork():
+    environment = os.environ | {"NEURAL_ENLARGE_CPU_ENGINE": "tensorflow"}
+    printed = subprocess.check_output([sys.executable, "-c", FORK], env=environment, text=True)
+    assert 'get_context("spawn")' in printed
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")

@@ -5,7 +5,7 @@ import os
 
 import pytest
 
-from neural_enlarge.engines.devices.discovery import list_devices
+from neural_enlarge.engines.listing import list_devices
 
 
 @functools.cache

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from neural_enlarge.enlarging.loading import load
+from neural_enlarge.engines.loading import load
 from neural_enlarge.models.library.library import load_model
 
 

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from neural_enlarge import api
+from neural_enlarge.engines.errors import OutOfMemory, WrongResult
 from neural_enlarge.enlarging.enlarger import Enlarger
-from neural_enlarge.enlarging.loading import OutOfMemory, WrongResult
-from neural_enlarge.errors import DeviceError, PictureError
+from neural_enlarge.errors import DeviceError, ModelError
 from neural_enlarge.models.graph import layers as L
 from neural_enlarge.models.graph.network import Network
 from neural_enlarge.models.model_file import network_to_bytes
@@ -75,7 +75,7 @@ def test_values_that_are_not_numbers_are_never_a_result(bigger, tmp_path):
     huge = [L.Affine((index,), np.float32([1e3]), np.float32([0])) for index in range(16)]
     model = tmp_path / "overflowing.safetensors"
     model.write_bytes(network_to_bytes(Network(tuple(huge), "zeros")))
-    with pytest.raises(PictureError, match="not numbers"):
+    with pytest.raises(ModelError, match=r"overflowing.safetensors.*not numbers"):
         bigger(frame(8, 8), scale=1, model=model, seamless=True)
 
 

@@ -5,9 +5,9 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from neural_enlarge.engines.loading import load
 from neural_enlarge.enlarging.box import Box
 from neural_enlarge.enlarging.choosing.choice import Choice
-from neural_enlarge.enlarging.loading import load
 from neural_enlarge.enlarging.stages import colour_drift
 from neural_enlarge.enlarging.stages.network_pass import NetworkPass, TileRunner
 from neural_enlarge.enlarging.surfaces import Pixels

@@ -1,11 +1,14 @@
 import numpy as np
 import pytest
 
+from tests.engines.backends import runner
 
-@pytest.fixture(scope="session")
-def run(processor):
+
+@pytest.fixture(params=["tensorflow", "ncnn"])
+def run(request):
     """Runs a network on the processor, on one whole tile."""
-    return lambda network, tile, subpixel="deconv": processor.run(network, tile, 0.0, subpixel)
+    on_backend = runner(request.param)
+    return lambda network, tile, subpixel="deconv": on_backend(network, tile, 0.0, subpixel)
 
 
 @pytest.fixture

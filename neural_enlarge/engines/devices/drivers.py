@@ -5,8 +5,11 @@ Nothing heavy is imported here, so that such a child answers in a fraction of a 
 
 import ctypes
 import importlib.util
+import os
 import platform
 import sys
+import sysconfig
+from contextlib import suppress
 from pathlib import Path
 
 from neural_enlarge.errors import DeviceError
@@ -14,7 +17,11 @@ from neural_enlarge.errors import DeviceError
 _NVIDIA_FILES = ("nvidiactl", "dxg")  # dxg is WSL2's
 _GPU_FILES = (*_NVIDIA_FILES, "dri/renderD*", "nvhost-gpu", "nvgpu", "mali*", "kgsl*")
 _CUDA_NO_DEVICE = 100
-_VULKAN_KINDS = {0: "discrete", 1: "integrated", 3: "software"}  # ncnn's numbers
+_SOFTWARE_TYPE = 3  # as ncnn numbers them
+_DRIVER_FILES = ("usr/share/vulkan/icd.d/*", "etc/vulkan/icd.d/*", "etc/ld.so.cache")
+_DRIVER_TEXTS = ("proc/driver/nvidia/version", "sys/class/drm/renderD*/device/device")
+_DRIVER_VARIABLES = ("VK_", "CUDA_", "MESA_", "DRI_", "LD_LIBRARY_PATH", "NEURAL_ENLARGE_CPU")
+_DISPLAY_ADAPTERS = r"SYSTEM\CurrentControlSet\Control\Class\{4d36e968-e325-11ce-bfc1-08002be10318}"
 
 
 def may_have_gpu() -> bool:
@@ -31,12 +38,12 @@ def _has_device_file(patterns: tuple[str, ...]) -> bool:
     return any(any(Path("/dev").glob(pattern)) for pattern in patterns)
 
 
-def find_vulkan() -> list[tuple[str, str]]:
-    """Each Vulkan device's name and kind: discrete, integrated, software or other."""
+def find_vulkan() -> list[tuple[str, bool]]:
+    """Each Vulkan device's name, and whether it is emulated."""
     import ncnn
 
     found = (ncnn.get_gpu_info(index) for index in range(ncnn.get_gpu_count()))
-    return [(info.device_name(), _VULKAN_KINDS.get(info.type(), "other")) for info in found]
+    return [(info.device_name(), info.type() == _SOFTWARE_TYPE) for info in found]
 
 
 def find_cuda() -> tuple[list[tuple[str, int]], bool]:
@@ -65,6 +72,26 @@ def _library(name: str) -> ctypes.CDLL | None:
         return ctypes.CDLL(name)
     except OSError:
         return None
+
+
+def versions() -> list[object]:
+    """Facts that change with a card, a driver or a library, read without loading any of them."""
+    facts: list[object] = [platform.release(), platform.version()]
+    facts += sorted(item for item in os.environ.items() if item[0].startswith(_DRIVER_VARIABLES))
+    files = [Path(sysconfig.get_path("platlib"))]  # it changes when a package is installed
+    if sys.platform == "win32":
+        import winreg
+
+        for number in range(16):
+            path = rf"{_DISPLAY_ADAPTERS}\{number:04}"
+            with suppress(OSError), winreg.OpenKey(winreg.HKEY_LOCAL_MACHINE, path) as key:
+                facts += [winreg.QueryValueEx(key, f"Driver{x}") for x in ("Desc", "Version")]
+    else:
+        files += [path for pattern in _DRIVER_FILES for path in sorted(Path("/").glob(pattern))]
+        with suppress(OSError):
+            texts = (path for pattern in _DRIVER_TEXTS for path in sorted(Path("/").glob(pattern)))
+            facts += [path.read_bytes() for path in texts]
+    return facts + [(str(path), path.stat().st_mtime_ns) for path in files if path.exists()]
 
 
 def processor_name() -> str:

@@ -9,26 +9,41 @@ from neural_enlarge.models.graph import layers as L
 from neural_enlarge.models.graph.network import Network
 
 INPUT = "input"
+SKIP = "skip"  # what `adds_input` adds, at the input's size and in the result's units
 
 _FLOAT32_TAG = np.zeros(1, np.float32)  # precedes a kernel
 _INTERPOLATIONS = {"nearest": 1, "bilinear": 2, "bicubic": 3}
 
 
 class Graph:
-    """With a `phase_shift_size` (height, width), the graph holds for tiles of that size only."""
+    """Its output is the finished tile with its colours interleaved, so only a cast is left to do.
 
-    def __init__(self, network: Network, phase_shift_size: tuple[int, int] | None = None) -> None:
-        self._network = network
+    With a `phase_shift_size` (height, width), it holds for tiles of that size only.
+    """
+
+    def __init__(
+        self, network: Network, is_bytes: bool, phase_shift_size: tuple[int, int] | None = None
+    ) -> None:
+        self.network = network
         self._size = phase_shift_size
         self._nodes: list[tuple[str, list[str], list[str], str]] = [("Input", [], [INPUT], "")]
         self._weights: list[np.ndarray] = []
         self._fused = _fused_activations(network)
         blobs = [INPUT]
-        for number, layer in enumerate(network.layers, 1):
+        *body, last = network.layers
+        # Before a last shuffle, repeating the input's pixels is only repeating its channels.
+        shuffle = last if isinstance(last, L.Shuffle) else None
+        for number, layer in enumerate(body if shuffle else network.layers, 1):
             sources = [blobs[index] for index in layer.inputs]
             is_fused = layer.inputs[0] in self._fused
             blobs.append(sources[0] if is_fused else self._translate(number, layer, sources))
-        self.output = blobs[-1]
+        if shuffle:
+            blob = self._finish(blobs[shuffle.inputs[0]], is_bytes, shuffle.scale)
+            blob = self._translate(len(network.layers), shuffle, [blob])
+        else:
+            blob = self._finish(blobs[-1], is_bytes, 1)
+        # One plane, since more would come from a GPU packed in fours.
+        self.output = self._add("Reshape", [self._add("Permute", [blob], "0=3")], "0=-1 1=1 2=1")
 
     def weights(self) -> bytes:
         return b"".join(part.astype("<f4").tobytes() for part in self._weights)
@@ -51,12 +66,32 @@ class Graph:
             lines.append(f"{kind} n{number} {len(inputs)} {len(outputs)} {blobs} {options}")
         return "\n".join(lines) + "\n"
 
+    def _finish(self, blob: str, is_bytes: bool, scale_to_come: int) -> str:
+        """Add the input. For bytes, also scale to 0..255, add the half that rounds, and clip."""
+        white, depth = 255.0 if is_bytes else 1.0, 3 * scale_to_come**2
+        if self.network.adds_input:
+            self._nodes.append(("Input", [], [SKIP], ""))
+            copies = np.eye(3).repeat(scale_to_come**2, axis=0)
+            options, half = f"0={depth} 1=1 5=1 6={copies.size}", np.full(depth, is_bytes / 2)
+            skip = self._add("Convolution", [SKIP], options, _FLOAT32_TAG, copies, half)
+            if (scale := self.network.scale // scale_to_come) > 1:
+                skip = self._add("Interp", [skip], f"0=1 1={scale:e} 2={scale:e}")
+            blob = self._add("Eltwise", [blob, skip], f"0=1 -23301=2,{white:e},{1:e}")
+        elif is_bytes:
+            both = np.full(depth, white), np.full(depth, 0.5)
+            blob = self._add("Scale", [blob], f"0={depth} 1=1", *both)
+        if not is_bytes:
+            return blob
+        # Clipping would hide NaN and infinity. x - x is NaN for both, and otherwise 0.
+        alarm = self._add("BinaryOp", [blob, blob], "0=1")
+        return self._add("BinaryOp", [self._add("Clip", [blob], "0=0.0 1=255.0"), alarm], "0=0")
+
     def _translate(self, number: int, layer: L.Layer, sources: list[str]) -> str:
-        channels = self._network.values[number].channels
+        channels = self.network.values[number].channels
         match layer:
             case L.Conv(kernel=kernel, bias=bias):
                 size = kernel.shape[0]
-                padding = size // 2 if self._network.border == "zeros" else 0
+                padding = size // 2 if self.network.border == "zeros" else 0
                 options = f"0={channels} 1={size} 4={padding} 5=1 6={kernel.size}"
                 if number in self._fused:
                     options += f" 9=2 -23310=1,{self._fused[number]:.8e}"
@@ -93,8 +128,8 @@ class Graph:
 
     def _phase_shift(self, blob: str, layer: L.Shuffle, tile_size: tuple[int, int]) -> str:
         r, channels = layer.scale, layer.kernel.shape[2]
-        source = self._network.values[layer.inputs[0]]
-        lost = 2 * source.reach if self._network.border == "extend" else 0
+        source = self.network.values[layer.inputs[0]]
+        lost = 2 * source.reach if self.network.border == "extend" else 0
         height, width = (int((side - lost) * source.scale) for side in tile_size)
         planes = []
         for plane in self._slice(blob, channels, axis=0):

@@ -1,14 +1,17 @@
-"""The half of the Vulkan engine that calls ncnn. It runs in the engine's child process."""
+"""The calls to ncnn for a Vulkan GPU. They run in a child process, one at a time."""
 
 import functools
+from typing import Any
 
 import numpy as np
 
-from neural_enlarge.engines.ncnn.net import LoadedNet, fixed_size, new_net
+from neural_enlarge.engines.ncnn import shared_memory
+from neural_enlarge.engines.ncnn.net import LoadedNet, Variant, new_net, result_shape
 from neural_enlarge.errors import DeviceError
 from neural_enlarge.models.graph.network import Network
 
 _networks: dict[int, Network] = {}
+_largest_tile: dict[tuple[int, str], int] = {}
 
 
 def memory_budget(index: int) -> int:
@@ -25,29 +28,53 @@ def keep(key: int, network: Network, others: list[int]) -> None:
     """Remember a network under `key`, and forget all but `others`."""
     for stale in _networks.keys() - others:
         del _networks[stale]
-        unload()
+        _load.cache_clear()
     _networks[key] = network
 
 
-def unload() -> None:
-    """Free the weights on the device. They are loaded again when a tile needs them."""
-    _load.cache_clear()
-
-
 def run(
-    index: int, key: int, tile: np.ndarray, level: float, subpixel: str, half: bool
-) -> np.ndarray:
-    """`Engine.run` on device `index`, with values stored in float16 if `half`."""
-    network = _networks[key]
-    return _load(index, network, fixed_size(network, tile, subpixel), half).run(tile, level)
+    index: int,
+    key: int,
+    variant: Variant,
+    tile: np.ndarray,
+    level: float,
+    memory: shared_memory.Handle,
+) -> None:
+    """Write the enlarged tile into the shared memory."""
+    out = np.ndarray(result_shape(_networks[key], tile), tile.dtype, shared_memory.attach(memory))
+    _compute(index, key, variant, tile, level, out)
+
+
+def _compute(
+    index: int, key: int, variant: Variant, tile: np.ndarray, level: float, out: np.ndarray
+) -> None:
+    allocators = _allocators(index)
+    # They keep every block, and a larger tile can use none of them, so memory would only grow.
+    if tile.size > _largest_tile.get(kind := (key, variant.precision), 0):
+        for allocator in allocators:
+            allocator.clear()
+        _largest_tile.clear()
+        _largest_tile[kind] = tile.size
+    _load(index, key, variant).run(tile, level, allocators[2:], out)
+
+
+@functools.cache
+def _allocators(index: int) -> tuple[Any, Any, Any, Any]:
+    """Two for the GPU's memory, and two for the processor's."""
+    import ncnn
+
+    device = ncnn.get_gpu_device(index)
+    on_gpu = device.acquire_blob_allocator(), device.acquire_staging_allocator()
+    return *on_gpu, ncnn.PoolAllocator(), ncnn.PoolAllocator()
 
 
 @functools.lru_cache(maxsize=8)
-def _load(index: int, network: Network, size: tuple[int, int] | None, half: bool) -> LoadedNet:
-    net = new_net(half)
+def _load(index: int, key: int, variant: Variant) -> LoadedNet:
+    net = new_net(variant.precision)
     net.opt.use_vulkan_compute = True
     net.set_vulkan_device(index)
-    loaded = LoadedNet(net, network, size)
+    loaded = LoadedNet(net, variant.graph(_networks[key]))
     if not net.opt.use_vulkan_compute:
         raise DeviceError("cannot be opened")
+    net.opt.blob_vkallocator, net.opt.staging_vkallocator = _allocators(index)[:2]
     return loaded

@@ -7,8 +7,8 @@ from functools import cached_property
 
 import numpy as np
 
+from neural_enlarge.engines.loaded_model import LoadedModel
 from neural_enlarge.enlarging.box import Box
-from neural_enlarge.enlarging.loading import LoadedModel
 from neural_enlarge.enlarging.stages.colour_drift import CELL, ColourDrift
 from neural_enlarge.enlarging.surfaces import Surface, Tiled
 from neural_enlarge.models.spec import ModelSpec

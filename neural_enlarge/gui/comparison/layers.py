@@ -71,7 +71,7 @@ class LayerCases(Section):
 
         def measure(on_progress: OnProgress) -> Iterator[Report]:
             from neural_enlarge.comparison.run import add_layers
-            from neural_enlarge.engines.devices.discovery import tensorflow_device
+            from neural_enlarge.engines.listing import tensorflow_device
 
             def on_wait(done: int) -> None:
                 on_progress(done / len(cases), case_label(*cases[done]))

@@ -27,7 +27,7 @@ from neural_enlarge.gui.run.rate_graph import RateGraph
 from neural_enlarge.gui.run.runner import Run
 
 if TYPE_CHECKING:
-    from neural_enlarge.engines.engine import Device
+    from neural_enlarge.engines.devices.device import Device
 
 PATHS = {"deconv": tr("Deconvolution"), "phase-shift": tr("Phase shift")}
 

@@ -24,7 +24,7 @@ from neural_enlarge.settings import Settings
 if TYPE_CHECKING:
     from neural_enlarge.batch.planning.names import Conflicts
     from neural_enlarge.batch.run import Batch
-    from neural_enlarge.engines.engine import Device
+    from neural_enlarge.engines.devices.device import Device
 
 SLOW_SECONDS = 60
 REFRESH_MS = 100

@@ -14,7 +14,7 @@ from neural_enlarge.gui.common.widgets import STRETCH, Choice, column, frame, he
 from neural_enlarge.gui.common.words import tr
 
 if TYPE_CHECKING:
-    from neural_enlarge.engines.engine import Device
+    from neural_enlarge.engines.devices.device import Device
 
 
 class DeviceList(QObject):
@@ -40,7 +40,7 @@ class DeviceList(QObject):
 
 
 def _find() -> tuple[list[Device], str | None]:
-    from neural_enlarge.engines.devices.discovery import advice, list_devices
+    from neural_enlarge.engines.listing import advice, list_devices
 
     devices = list_devices()
     return devices, advice(devices)

@@ -2,7 +2,7 @@ from PIL import Image
 from PySide6.QtWidgets import QMessageBox
 
 from neural_enlarge import enlarge_files
-from neural_enlarge.engines.engine import Device
+from neural_enlarge.engines.devices.device import Device
 from neural_enlarge.gui.queue import results
 from neural_enlarge.gui.run import runner
 from tests.gui.user import files_in, folder_of, picture
