@@ -46,9 +46,11 @@ def read_header(file: BinaryIO) -> Header:
 
 
 def read(file: BinaryIO) -> Picture:
-    buffer = io.BytesIO(file.read())
+    directories, has_others = pages.find(TagReader(file))
+    length = min(file.seek(0, io.SEEK_END), max(map(_end_of_pixels, directories)))
+    file.seek(0)
+    buffer = io.BytesIO(file.read(length))
     reader = TagReader(buffer)
-    directories, has_others = pages.find(reader)
     every = [_page(buffer, reader, tags) for tags in directories]
     return Picture(
         tuple(page.frames[0] for page in every),
@@ -57,6 +59,13 @@ def read(file: BinaryIO) -> Picture:
         replace(every[0].metadata, has_preview=True) if has_others else every[0].metadata,
         tuple(page.metadata for page in every[1:]),
     )
+
+
+def _end_of_pixels(tags: Directory) -> int:
+    """Generously, since some writers give wrong sizes for their strips, or none."""
+    offsets, sizes = pages.strips_of(tags)
+    raw = 4 * tags.number(exif.WIDTH) * tags.number(exif.HEIGHT) * tags.number(pages.SAMPLES, 1)
+    return max(offsets) + max(sizes, default=0) + raw + 2**20
 
 
 def _page(file: io.BytesIO, reader: TagReader, tags: Directory) -> Picture:
