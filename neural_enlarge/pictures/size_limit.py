@@ -34,20 +34,23 @@ def encoded_within(
     data, notes = encoded(output)
     if len(data) > limit:
         if not format.quality:
-            raise _too_large(f"as {format.label}", len(data), limit, output, "JPEG or WebP")
+            raise _too_large(f"as {format.label}", len(data), limit, output, "save as JPEG or WebP")
         sizes = {} if format.lossless else {output.quality: len(data)}
         ceiling = (settings.quality or 100) if format.lossless else output.quality
         lossy = replace(output, format=as_lossy(format))
         best = 0
         for tries_left in range(MOST_ENCODINGS - 1, 0, -1):
-            if not (quality := _next_quality(sizes, limit, ceiling, tries_left, format)):
+            # Only the pixels' share follows the quality. Some formats compress the metadata.
+            fixed = min(_metadata_bytes(output), min([limit, *sizes.values()]) * 9 // 10)
+            shares = {quality: size - fixed for quality, size in sizes.items()}
+            if not (quality := _next_quality(shares, limit - fixed, ceiling, tries_left, format)):
                 break
             trial = encoded(replace(lossy, settings=replace(settings, quality=quality)))
             sizes[quality] = len(trial[0])
             if sizes[quality] <= limit:
                 best, (data, notes) = quality, trial
         if not best:
-            other = "WebP" if format.name == "jpeg" else ""
+            other = "save as WebP" if format.name == "jpeg" else ""
             raise _too_large("even at the lowest quality", sizes[1], limit, output, other)
         how = "with lossy compression, " * format.lossless
         notes.append(Note(f"saved {how}at quality {best}, to stay within {byte_text(limit)}"))
@@ -80,12 +83,19 @@ def _next_quality(
     return int(candidates[expected <= math.log(limit) - margin].max(initial=candidates[0]))
 
 
+def _metadata_bytes(output: Output) -> int:
+    about = output.picture.metadata
+    blocks = about.icc, about.exif, about.xmp, about.extended_xmp, about.iptc
+    return sum(len(block or b"") for block in blocks)
+
+
 def _too_large(how: str, size: int, limit: int, output: Output, other: str) -> PictureError:
     width, height = size_of(output.picture.frames[0])
     unit = 10 ** max(len(str(size)) - 2, 0)
     enough = byte_text(math.ceil(size / unit) * unit)
+    can_strip = output.settings.metadata != "none" and _metadata_bytes(output) > size - limit
+    remedies = other, "keep no metadata" * can_strip, "choose a smaller size"
     return PictureError(
         f"it does not fit in {byte_text(limit)}: {how}, {width:,}×{height:,} needs {enough}; "
-        f"raise the limit to {enough}, or choose a smaller size"
-        + (f" or {other}, which can be smaller" if other else "")
+        f"raise the limit to {enough}, or {', or '.join(filter(None, remedies))}"
     )

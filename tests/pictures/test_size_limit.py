@@ -7,12 +7,12 @@ from PIL import Image
 
 from neural_enlarge.errors import PictureError
 from neural_enlarge.pictures.codecs.table import WRITERS
-from neural_enlarge.pictures.formats import can_copy, choose_format, estimate_bytes
+from neural_enlarge.pictures.formats import FORMATS, can_copy, choose_format, estimate_bytes
 from neural_enlarge.pictures.header import read_header
-from neural_enlarge.pictures.picture import Header, Picture
+from neural_enlarge.pictures.picture import Header, Metadata, Picture
 from neural_enlarge.pictures.writing import write_picture_to
 from neural_enlarge.settings import Settings
-from tests.pictures.samples import image_of, noise, saved, smooth
+from tests.pictures.samples import image_of, noise, packet, saved, smooth
 
 SIZE = (192, 128)
 DETAIL = np.asarray(image_of(noise(size=(48, 32))).resize(SIZE, Image.BICUBIC))
@@ -82,3 +82,16 @@ def test_the_estimate_heeds_the_quality_and_the_limit(format):
 
     assert estimate(quality=50) < estimate() / 2 < estimate(quality=100) / 4
     assert estimate(max_file_size="100KB") == 100_000
+
+
+def test_bulky_metadata_does_not_mislead_the_search_and_is_named_as_a_remedy():
+    picture = Picture((PHOTO,), metadata=Metadata(xmp=packet(f'dc:title="{"a" * 50_000}"')))
+
+    def encoded(**options):
+        file = io.BytesIO()
+        write_picture_to(picture, file, FORMATS["jpeg"], Settings(**options))
+        return file.getvalue()
+
+    assert encoded(max_file_size=len(encoded(quality=60))) == encoded(quality=60)
+    with pytest.raises(PictureError, match="keep no metadata"):
+        encoded(max_file_size="20KB")
