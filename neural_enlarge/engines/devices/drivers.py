@@ -78,7 +78,8 @@ def versions() -> list[object]:
     """Facts that change with a card, a driver or a library, read without loading any of them."""
     facts: list[object] = [platform.release(), platform.version()]
     facts += sorted(item for item in os.environ.items() if item[0].startswith(_DRIVER_VARIABLES))
-    files = [Path(sysconfig.get_path("platlib"))]  # it changes when a package is installed
+    # These two change with a release of the frozen app, and when a package is installed.
+    files = [Path(sys.executable), Path(sysconfig.get_path("platlib"))]
     if sys.platform == "win32":
         import winreg
 

@@ -7,7 +7,6 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from neural_enlarge import __version__
 from neural_enlarge.engines.devices import drivers
 from neural_enlarge.engines.devices.device import Device
 from neural_enlarge.locations import data_folder
@@ -81,4 +80,4 @@ def _save() -> None:
 
 
 def _installed() -> str:
-    return hashlib.sha256(repr((__version__, drivers.versions())).encode()).hexdigest()
+    return hashlib.sha256(repr(drivers.versions()).encode()).hexdigest()
