@@ -58,8 +58,9 @@ class Settings:
         f"the resolution; {DEFAULT_PRINT_DPI} with --print", "size")
 
     model: str = _setting(
-        "standard", options.MODEL, "a name from `neural-enlarge models list`, or a file", "picture",
-        short="-m")
+        "auto", options.MODEL,
+        "auto picks restore, standard or pixels for each picture; see `neural-enlarge models`",
+        "picture", short="-m")
     denoise: float | str = _setting(
         "auto", number(float, 0, 1, "auto|0..1", "auto"), "how damaged the source is", "picture")
     strength: float = _setting(1.0, _SHARE, "blends with plain Lanczos, which is 0", "picture")
@@ -69,7 +70,7 @@ class Settings:
         False, options.SWITCH, "the pixels are directions: keep them at unit length", "picture")
     alpha: str = _setting(
         "transparency", one_of("transparency", "data"),
-        "data keeps the colour under clear pixels", "picture")
+        "data: colour and alpha never affect each other", "picture")
     background: str = _setting(
         "white", options.COLOUR, "for padding, and for formats without transparency", "picture")
 

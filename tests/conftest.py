@@ -1,4 +1,5 @@
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -30,3 +31,15 @@ def reference_data():
     if not folder:
         pytest.skip("NEURAL_ENLARGE_REFERENCE_DATA is not set")
     return Path(folder)
+
+
+@pytest.fixture(autouse=True)
+def trash(tmp_path_factory, monkeypatch):
+    """Stands in for the user's own trash, and gives the contents of the files in it."""
+    folder = tmp_path_factory.mktemp("trash")
+
+    def move(path):
+        shutil.move(path, folder / str(len(list(folder.iterdir()))))
+
+    monkeypatch.setattr("send2trash.send2trash", move)
+    return lambda: [path.read_bytes() for path in sorted(folder.iterdir())]

@@ -129,6 +129,9 @@ class Report:
                 "seconds": round(result.seconds, 4),
                 "source_size": result.source_size,
                 "output_size": result.output_size,
+                "model": result.model,
+                "denoise": result.denoise,
+                "bytes": result.bytes,
             }
             self._print_json(record)
 

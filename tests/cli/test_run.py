@@ -38,14 +38,16 @@ def command(capsys):
 def test_every_setting_has_an_option():
     parser = argparse.ArgumentParser()
     run.add_arguments(parser)
-    options = set(vars(parser.parse_args(["a"]))) - {"paths", "watch", "json"}
+    options = set(vars(parser.parse_args(["a"]))) - {"paths", "preset", "watch", "json"}
     assert options == {field.name for field in dataclasses.fields(Settings)}
 
 
 def test_json_has_a_line_for_each_picture_and_a_summary(command):
     picture("in/a.jpg")
     Path("in/b.png").touch()
-    status, [failed, done, last], err = command("in", "-o", "out", "-s", "3", "--json")
+    status, [failed, done, last], err = command(
+        "in", "-o", "out", "-s", "3", "--denoise=0.25", "--json"
+    )
     assert status == 1
     assert done.pop("seconds") > 0
     assert done == {
@@ -56,6 +58,9 @@ def test_json_has_a_line_for_each_picture_and_a_summary(command):
         "notes": [],
         "source_size": [12, 8],
         "output_size": [36, 24],
+        "model": "fast",
+        "denoise": 0.25,
+        "bytes": Path("out/a.jpg").stat().st_size,
     }
     assert (failed["status"], failed["output"]) == ("failed", None)
     assert last["summary"].pop("seconds") > 0
@@ -91,7 +96,7 @@ def test_other_settings_need_overwrite(command):
 @pytest.mark.parametrize(
     ("arguments", "status", "message"),
     [
-        (["notes.txt"], 1, "no pictures found in notes.txt"),
+        (["notes.txt"], 1, "nothing to enlarge in notes.txt"),
         (["missing"], 1, "missing: "),
         (["a.png", "-m", "none-such"], 1, "none-such"),
         (["a.png", "-s", "17"], 2, "scale"),
