@@ -30,7 +30,8 @@ def print_table(photos: list[Image.Image], work: Path, rounds: int) -> None:
             for picture, folder in zip(pictures, folders[name], strict=True):
                 folder.mkdir()
                 feature.save(picture, folder / f"picture{feature.extension}")
-            arguments = MODEL, feature.options
+            options = dict(feature.options)
+            arguments = options.pop("model", MODEL), tuple(options.items())
             field = {front: Contender(run, arguments) for front, run in fronts.FRONTS.items()}
             row(name, *map(partial(cell, field), folders[name]))
         field = {front: Contender(fronts.rerun, (front, MODEL)) for front in fronts.FRONTS}

@@ -4,14 +4,14 @@ import math
 import os
 import time
 from collections.abc import Callable
-from functools import cache
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 
-from neural_enlarge.engines.devices.discovery import open_engine
-from neural_enlarge.engines.processor import has_bfloat16
-from neural_enlarge.enlarging.scheduler import seconds_a_pixel
+from neural_enlarge.engines.checks import chart_for
+from neural_enlarge.engines.loading import load
 from neural_enlarge.models.library.library import load_model
 from neural_enlarge.pictures.formats import choose_format
 from neural_enlarge.pictures.header import read_header
@@ -19,8 +19,6 @@ from neural_enlarge.pictures.picture import Picture
 from neural_enlarge.pictures.reading import read_picture
 from neural_enlarge.pictures.writing import write_picture
 from neural_enlarge.settings import Settings
-
-_engine = cache(open_engine)
 
 
 def network_and_codecs(source: Path, output: Path, model: str, scale: int) -> float:
@@ -39,13 +37,13 @@ def network_and_codecs(source: Path, output: Path, model: str, scale: int) -> fl
         write_picture(larger, output / path.name, choose_format(header, Settings()), Settings())
         codecs += time.perf_counter() - began
         pixels += math.prod(header.size)
-    return pixels * _seconds_a_pixel(model, scale, np.uint8) + codecs / os.cpu_count()
+    return pixels * _seconds_per_pixel(model, scale) + codecs / os.cpu_count()
 
 
 def network_rate(model: str, scale: int, precision: str) -> float:
     """Multiply-adds a second, as a direct convolution needs them, without a tile's overlap."""
-    dtype = np.float32 if precision == "float32" and has_bfloat16() else np.uint8
-    return load_model(model).networks[scale].multiply_adds / _seconds_a_pixel(model, scale, dtype)
+    with patch.dict(os.environ, NEURAL_ENLARGE_PRECISION=precision):
+        return load_model(model).specs[scale].multiply_adds / _seconds_per_pixel(model, scale)
 
 
 def peak_rate(precision: str) -> float:
@@ -62,12 +60,16 @@ def peak_rate(precision: str) -> float:
     )
 
 
-def _seconds_a_pixel(model: str, scale: int, dtype: type) -> float:
-    network, engine = load_model(model).networks[scale], _engine("cpu")
-    side = engine.tile_side(network)
-    tile = np.random.default_rng(0).integers(0, 2, (side + 2 * network.reach,) * 2 + (3,))
-    tile = tile.astype(dtype)
-    return float(np.median([seconds_a_pixel(engine, network, tile) for _ in range(25)]))
+def _seconds_per_pixel(model: str, scale: int) -> float:
+    """Of full tiles without their overlap, with all of the engine's threads busy."""
+    loaded = load(load_model(model).specs[scale], "cpu")
+    side, count = loaded.tile_side, 2 * loaded.concurrency
+    tile = chart_for(loaded.spec, side + 2 * loaded.overlap)
+    with ThreadPoolExecutor(loaded.concurrency) as pool:
+        seconds = _median_seconds(
+            lambda: list(pool.map(lambda _: loaded.run(tile, 0, "deconv"), range(count)))
+        )
+    return seconds / count / side**2
 
 
 def _median_seconds(work: Callable[[], object]) -> float:
