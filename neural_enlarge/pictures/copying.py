@@ -16,7 +16,7 @@ from neural_enlarge.pictures.codecs.jpeg.segments import END, packed, read_segme
 from neural_enlarge.pictures.formats import OutputFormat
 from neural_enlarge.pictures.metadata import exif, photoshop, xmp
 from neural_enlarge.pictures.picture import Metadata, Picture
-from neural_enlarge.pictures.writing import write_picture
+from neural_enlarge.pictures.writing import write_picture_to
 from neural_enlarge.settings import Settings
 
 _GAIN_MAP = re.compile(rb"hdrgm:|HDRGainMap|urn:iso:std:iso:ts:21496")
@@ -34,12 +34,24 @@ def copy_picture(
     check: Callable[[], object] = lambda: None,
 ) -> tuple[str, ...]:
     """Write to exactly `target`, and return the notes. `picture` is what `source` was read as."""
-    original = source.read_bytes()
+    with target.open("wb") as file:
+        return copy_picture_to(picture, source.read_bytes(), file, format, settings, check)
+
+
+def copy_picture_to(
+    picture: Picture,
+    original: bytes,
+    file: BinaryIO,
+    format: OutputFormat,
+    settings: Settings,
+    check: Callable[[], object] = lambda: None,
+) -> tuple[str, ...]:
+    """As `copy_picture`, from the source's bytes to an empty, seekable file."""
     data = _without_previews(original, picture, format)
     if data is None:
-        return write_picture(picture, target, format, settings, check)
+        return write_picture_to(picture, file, format, settings, check)
     check()
-    target.write_bytes(data)
+    file.write(data)
     is_signed = notes.CREDENTIALS_DROPPED in picture.notes
     return picture.notes if len(data) < len(original) or is_signed else ()
 
