@@ -95,6 +95,8 @@ class Controller(QObject):
         )
         w.runner.slow.connect(partial(questions.about_a_slow_model, w, w.runner))
         w.runner.ended.connect(self._run_ended)
+        w.comparison.model_chosen.connect(w.panel.model.choose)
+        w.comparison.device_chosen.connect(w.panel.device.select)
         w.comparison.state_changed.connect(self._enable)
 
     def watch(self, folder: Path) -> None:

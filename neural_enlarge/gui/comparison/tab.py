@@ -9,6 +9,7 @@ from neural_enlarge.gui.common.engine_thread import EngineThread
 from neural_enlarge.gui.common.widgets import STRETCH, column, frame, label, row
 from neural_enlarge.gui.common.words import tr
 from neural_enlarge.gui.comparison.layers import LayerCases
+from neural_enlarge.gui.comparison.quickest import Quickest
 from neural_enlarge.gui.comparison.race import Race
 from neural_enlarge.gui.comparison.section import Section
 from neural_enlarge.gui.preview.live_preview import Preview
@@ -18,6 +19,8 @@ BLOCKED = tr("A batch would spoil the timing. This page can measure again when i
 
 class ComparisonTab(QScrollArea):
     state_changed = Signal()
+    model_chosen = Signal(str)
+    device_chosen = Signal(str)
 
     def __init__(self, engine: EngineThread, preview: Preview) -> None:
         super().__init__()
@@ -32,7 +35,10 @@ class ComparisonTab(QScrollArea):
         background, selection = Background("speed", self), self._preview.selection
         self.race = Race(background, self._engine, selection)
         self.layers = LayerCases(background, selection, lambda: self.race.row)
-        self._sections = self.race, self.layers
+        self.quickest = Quickest(background)
+        self.quickest.model_chosen.connect(self.model_chosen)
+        self.quickest.device_chosen.connect(self.device_chosen)
+        self._sections = self.race, self.quickest, self.layers
         self.setWidget(frame(column(self.notice, *self._sections, STRETCH, margin=20, spacing=28)))
         self.setWidgetResizable(True)
         for section in self._sections:

@@ -4,7 +4,12 @@ from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QHeaderView, QSizePolicy, QTreeWidget, QTreeWidgetItem
 
-from neural_enlarge.comparison.cases import case_label, layer_cases, published_speedup
+from neural_enlarge.comparison.cases import (
+    case_label,
+    layer_cases,
+    published_seconds,
+    published_speedup,
+)
 from neural_enlarge.comparison.report import LayerRow, Report
 from neural_enlarge.gui.common import theme
 from neural_enlarge.gui.common.words import tr
@@ -56,8 +61,9 @@ class ComparisonTable(PageTable):
             for measure in MEASURES.values()
             for number, method in enumerate(METHODS.values())
         ]
-        ratios = tr("Speed-up\nthis\ncomputer"), tr("\npublished\nGTX 1060")
-        self.set_columns(["\n\n" + tr("Case"), *ratios, *timed, "\n\n" + tr("Pixels")])
+        ratios = tr("Speed-up\nthis\ncomputer"), tr("\n\npublished")
+        published = tr("Published, ms") + "\n" + METHODS["phase_shift"], "\n" + METHODS["deconv"]
+        self.set_columns(["\n\n" + tr("Case"), *ratios, *published, *timed, "\n\n" + tr("Pixels")])
 
     def changeEvent(self, event: QEvent) -> None:
         super().changeEvent(event)
@@ -69,9 +75,11 @@ class ComparisonTable(PageTable):
         self.clear()
         measured = {(row.shape, row.scale): row for row in report.layers} if report else {}
         for case in layer_cases():
-            item = QTreeWidgetItem(
-                self, [case_label(*case), "", f"{published_speedup(*case):.2f}×"]
+            published = (
+                f"{published_speedup(*case):.2f}×",
+                *map(_milliseconds, published_seconds(*case)),
             )
+            item = QTreeWidgetItem(self, [case_label(*case), "", *published])
             for number in range(1, self.columnCount()):
                 item.setTextAlignment(number, RIGHT)
             if case in measured:
@@ -82,7 +90,7 @@ class ComparisonTable(PageTable):
         item.setText(1, f"{row.speedup:.2f}×")
         item.setText(last, tr("identical") if row.identical else tr("DIFFERENT"))
         item.setForeground(last, QColor(colours.good if row.identical else colours.bad))
-        number = 3
+        number = 5
         for measure in MEASURES:
             seconds = {name: getattr(timing, measure) for name, timing in row.timings.items()}
             for method in METHODS:

@@ -5,13 +5,14 @@ from PySide6.QtWidgets import QApplication
 
 from neural_enlarge.comparison import cases
 from neural_enlarge.comparison.report import ImageRow, Timing
+from neural_enlarge.engines import benchmark
 from neural_enlarge.gui.comparison import layers
 from neural_enlarge.gui.comparison.race import verdict
 from tests.gui.user import picture
 
 
-def open_tab(user, tmp_path):
-    user.window.panel.model.choose("fast")
+def open_tab(user, tmp_path, model="fast"):
+    user.window.panel.model.choose(model)
     user.drop(picture(tmp_path / "a.png"), rows=1)
     user.preview()
     user.command("comparison")
@@ -28,7 +29,8 @@ def test_it_opens_on_a_race_then_fills_in_the_cases_and_exports(user, tmp_path, 
     assert tab.race.subject.text().startswith("a.png, 40 × 30 pixels at 2× with Fast")
 
     table = tab.layers.table
-    assert table.topLevelItemCount() == 16 and table.topLevelItem(8).text(2) == "24.78×"
+    assert table.topLevelItemCount() == 16
+    assert [table.topLevelItem(8).text(n) for n in range(1, 5)] == ["", "24.78×", "1,465", "59.1"]
     user.click("Measure the cases")
     user.wait(lambda: not tab.is_running)
     assert table.topLevelItemCount() == 16 and table.topLevelItem(0).text(0) == "1×8×8×16 at 2x"
@@ -71,3 +73,22 @@ def test_leaving_or_cancelling_ends_the_race(user, tmp_path):
     user.click("Race again")
     user.window.tabs.setCurrentIndex(0)
     assert not tab.is_running
+
+
+def test_it_names_the_quickest_device_and_model_and_takes_them(user, tmp_path, monkeypatch):
+    monkeypatch.setattr(benchmark, "MODELS", {"fast": benchmark.MODELS["fast"]})
+    tab = open_tab(user, tmp_path, "standard")
+    user.click("Cancel")
+    user.click("Measure")
+    user.wait(lambda: not tab.is_running)
+    quickest = tab.quickest
+    assert quickest.answer.text().startswith("The quickest is the Fast model on ")
+    assert quickest.table.headerItem().text(1) == "Fast"
+    user.click("Use Fast")
+    assert user.settings.model == "fast"
+
+    card = benchmark.BenchmarkRow("vulkan:7", "A card", "ncnn", "fast", 2, "float16", 1036.8)
+    quickest.show_result(card)
+    assert "on A card: 2 ms for a picture" in quickest.answer.text()
+    user.click("Use this device")
+    assert user.settings.device == "vulkan:7"
