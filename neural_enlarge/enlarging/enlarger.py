@@ -33,7 +33,6 @@ from neural_enlarge.pictures.notes import DeviceNote, Note
 from neural_enlarge.pictures.picture import Picture, size_of
 from neural_enlarge.settings import DEFAULT_SCALE, Settings
 
-REDONE_NOTE = "so this was redone on the processor"
 Notes = tuple[Note, ...]
 
 log = logging.getLogger(__name__)
@@ -47,7 +46,7 @@ class Enlarger:
     from `choice_for` saves judging the picture again.
     """
 
-    def __init__(self, _engines: object = None) -> None:
+    def __init__(self) -> None:
         self._halvings: dict[tuple[str, str], int] = {}  # of the tile side, by device and model
         self._lost: dict[str, Notes] = {}  # devices that hung or died, with the note
 
@@ -155,7 +154,7 @@ class Enlarger:
                     self._halvings[device, settings.model] = halvings + 1
                 elif attempt.device.id != "cpu":
                     device = "cpu"
-                    notes = (DeviceNote(f"{error}, {REDONE_NOTE}"),)
+                    notes = (DeviceNote(f"{error}, so this was redone on the processor"),)
                     if not isinstance(error, OutOfMemory | WrongResult):
                         self._lost[settings.device] = notes
                 else:
