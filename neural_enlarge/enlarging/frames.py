@@ -59,59 +59,64 @@ class LargerFrame:
         self._colours = frame.shape[2] - has_alpha(frame)
         if self._layout.is_padded and len(set(self._background)) > 1:
             self._colours = 3
-        self._colour: Surface | None = None  # None where the pixels are not resampled
-        self._alpha: Surface | None = None
+        self._parts: list[tuple[Surface, slice]] = []  # each with its channels in the result
         self._hidden: Surface | None = None  # the colour for what stays clear
-        if self._layout.scaled != size_of(frame) or settings.scale == 1:
-            self._add_stages(choice)
+        self._is_resized = self._layout.scaled != size_of(frame) or settings.scale == 1
+        self._add_stages(choice)
 
     def read(self, box: Box | None = None) -> np.ndarray:
         """A box of the resized picture and its padding; by default, what is saved."""
-        window = self._layout.window
-        box = box.overlap(window if self._layout.is_padded else self._box) if box else window
-        is_kept = self._colour is None and not self._settings.normal_map
-        if is_kept and not self._layout.is_padded:
-            return self._frame if box == self._box else self._frame[box.within(self._box)].copy()
+        window, is_padded = self._layout.window, self._layout.is_padded
+        box = box.overlap(window if is_padded else self._box) if box else window
+        if box == self._box and not (self._is_resized or is_padded or self._settings.normal_map):
+            return self._frame
         channels = self._colours + has_alpha(self._frame)
         result = np.empty((box.height, box.width, channels), self._frame.dtype)
         inside = box.overlap(self._box)
         if inside != box:
-            opaque = np.array([*self._background[: self._colours], 255][:channels])
+            opaque = np.array([*self._background[: self._colours], 255][:channels], result.dtype)
             result[...] = np.tile(opaque * (np.iinfo(result.dtype).max // 255), (box.width, 1))
         if min(inside.size) > 0:
             self._paste(inside, result[inside.within(box)])
         return result
 
     def _paste(self, box: Box, into: np.ndarray) -> None:
-        colour, alpha = into[..., : self._colours], into[..., self._colours :]
-        source_colours = self._frame.shape[2] - alpha.shape[2]
-        (self._colour or self._planes(slice(source_colours))).paste(box, colour)
-        if alpha.size:
-            (self._alpha or self._planes(slice(-1, None))).paste(box, alpha)
+        for surface, channels in self._parts:
+            if surface.channels == 2 and self._colours == 3:
+                into[...] = surface.read(box)[..., [0, 0, 0, 1]]
+            else:
+                surface.paste(box, into[..., channels])
         for strip in box.strips(_STRIP_ROWS) if self._hidden or self._is_normal_map else ():
             self._tiles.cancel.check()
-            rows = strip.within(box)
+            colour, alpha = np.split(into[strip.within(box)], [self._colours], 2)
             if self._is_normal_map:
-                normalise(colour[rows])
-            elif self._hidden and not alpha[rows].all():
-                np.copyto(colour[rows], self._hidden.read(strip), where=alpha[rows] == 0)
+                normalise(colour)
+            elif self._hidden and not alpha.all():
+                np.copyto(colour, self._hidden.read(strip), where=alpha == 0)
 
     def _add_stages(self, choice: Choice) -> None:
-        frame, alpha = self._frame, None
-        if has_alpha(frame):
-            alpha = self._planes(slice(-1, None))
-            clean = Choice(without_restoring(choice.model), 0.0)
-            self._alpha = self._resampled(alpha, AlphaPass, clean)
-        is_data = self._settings.alpha == "data" or self._is_normal_map or choice.model == PIXELS
+        frame, everything = self._frame, slice(None)
+        if not self._is_resized:
+            self._parts.append((self._planes(everything), everything))
+            return
+        is_data = self._settings.alpha == "data" or self._is_normal_map
         hidden = HiddenColour.SAME
-        if alpha and not is_data:
-            hidden = judge_hidden_colour(frame, alpha.wraps)
-        if hidden is HiddenColour.SAME:
-            self._colour = self._resampled(self._colour_planes(False), NetworkPass, choice)
+        if has_alpha(frame) and not is_data and choice.model != PIXELS:
+            hidden = judge_hidden_colour(frame, self._settings.seamless)
+        is_cut_out = hidden is not HiddenColour.SAME
+        is_reduced = math.prod(self._layout.scaled) < math.prod(size_of(frame))
+        if choice.model == PIXELS or (is_reduced and is_cut_out):
+            self._parts.append((self._resized(self._planes(everything), choice), everything))
         else:
-            self._colour = self._resampled(self._colour_planes(True), NetworkPass, choice, alpha)
+            colour = self._colour_planes(only_visible=is_cut_out)
+            if has_alpha(frame):
+                alpha = self._planes(slice(-1, None))
+                clean = Choice(without_restoring(choice.model), 0.0)
+                self._parts.append((self._resized(alpha, clean, AlphaPass), slice(-1, None)))
+                colour = EdgePadded(colour, alpha) if is_cut_out else colour
+            self._parts.append((self._resized(colour, choice), slice(self._colours)))
         if hidden is HiddenColour.OTHER:
-            self._hidden = self._resampled(self._colour_planes(False), NetworkPass, choice)
+            self._hidden = self._resized(self._colour_planes(only_visible=False), choice)
 
     def _planes(self, channels: slice) -> Surface:
         return Pixels(self._frame[..., channels], self._settings.seamless)
@@ -120,30 +125,25 @@ class LargerFrame:
         is_grey = self._frame.shape[2] < 3 or _has_no_colour(self._frame, only_visible)
         return self._planes(slice(1 if is_grey else 3))
 
-    def _resampled(
-        self, source: Surface, kind: type[NetworkPass], choice: Choice, alpha: Surface | None = None
+    def _resized(
+        self, source: Surface, choice: Choice, kind: type[NetworkPass] = NetworkPass
     ) -> Surface:
-        """The source at its new size. With `alpha`, colour under clear pixels has no effect."""
         size, strength = self._layout.scaled, self._settings.strength
-        passes = self._passes(source.size, choice)
         self.work += math.prod(source.size) * self._layout.kept_share
         if choice.model == PIXELS:
             return Repeated(source, size, self._on_plain_tile)
-        weights = alpha if size[0] < source.size[0] or size[1] < source.size[1] else None
-        if alpha and (passes or not weights):
-            source = EdgePadded(source, alpha)
-        if not passes:
-            return Resized(source, size, self._tiles, weights, self._on_plain_tile)
+        if not (passes := self._passes(source.size, choice)):
+            return Resized(source, size, self._tiles, self._on_plain_tile)
         self.first_passes.append(first := kind(source, passes[0]))
         sharp: Surface = first
         for runner in passes[1:]:
             self.work += math.prod(sharp.size) * self._layout.kept_share
             sharp = kind(sharp, runner)
         if sharp.size != size:
-            sharp = Resized(sharp, size, self._tiles, weights)
+            sharp = Resized(sharp, size, self._tiles)
         if strength == 1:
             return sharp
-        return Blended(sharp, Resized(source, size, self._tiles, weights), strength)
+        return Blended(sharp, Resized(source, size, self._tiles), strength)
 
 
 def _has_no_colour(frame: np.ndarray, only_visible: bool) -> bool:

@@ -68,7 +68,7 @@ def passes_for(size: Size, settings: Settings, model: str) -> list["ModelSpec"]:
     first, later = load_model(model).specs, load_model(without_restoring(model)).specs
     if 1 in first:
         later = load_model(STANDARD).specs
-        cleaning = [first[1]] if scaled != size or settings.scale == 1 else []
+        cleaning = [first[1]] if max(scaled) > max(size) or settings.scale == 1 else []
         return cleaning + [later[scale] for scale in scales_for(size, scaled, later)]
     scales = scales_for(size, scaled, first)
     return [first[scale] for scale in scales[:1]] + [later[scale] for scale in scales[1:]]

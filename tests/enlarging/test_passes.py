@@ -22,7 +22,7 @@ def test_every_frame_and_the_preview_get_the_pictures_choice(enlarger):
     np.testing.assert_array_equal(enlarger.region(picture, settings, (0, 0, 100, 80), 1), result)
 
 
-@pytest.mark.parametrize("model, clean", [("fast", "fast")])
+@pytest.mark.parametrize("model, clean", [("restore", "standard"), ("fast", "fast")])
 def test_only_the_first_pass_over_the_colour_restores(enlarger, monkeypatch, model, clean):
     tiles = watch(monkeypatch, packs_small_pictures=False)
     settings = Settings(6, model="auto", alpha="data")

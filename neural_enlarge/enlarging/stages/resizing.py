@@ -11,6 +11,7 @@ from neural_enlarge.enlarging.box import Box
 from neural_enlarge.enlarging.scheduler import TileGroup
 from neural_enlarge.enlarging.surfaces import Surface, Tiled
 from neural_enlarge.measures import Size
+from neural_enlarge.pictures.picture import has_alpha
 from neural_enlarge.prefetch import Pending
 
 OnTile = Callable[[float], None]  # called before each tile, with the source pixels it stands for
@@ -21,19 +22,19 @@ _LANCZOS_REACH = 3
 
 
 class Resized(Tiled):
+    """If the source includes its alpha, each pixel counts as much as it shows."""
+
     def __init__(
         self,
         source: Surface,
         size: Size,
         tiles: TileGroup,
-        weights: Surface | None = None,
         on_tile: OnTile = lambda pixels: None,
     ) -> None:
-        """With the alpha as `weights`, each source pixel counts as much as it shows."""
-        self._tiles, self._weights, self._on_tile = tiles, weights, on_tile
+        self._tiles, self._on_tile = tiles, on_tile
         self._across, self._down = (old / new for old, new in zip(source.size, size, strict=True))
         shrinking = math.ceil(max(self._across, self._down))
-        super().__init__(source, size, (_TILE[0], max(_TILE[1] // shrinking, 16)))
+        super().__init__(source, size, (_TILE[0], max(_TILE[1] // shrinking, 64)))
         self._margin = _LANCZOS_REACH * shrinking + 1
 
     def start(self, tile: Box) -> Pending:
@@ -44,30 +45,30 @@ class Resized(Tiled):
         if not self.wraps:
             window = window.overlap(self.source.box)
         pixels = self.source.read_around(window)
-        weights = self._weights.read_around(window) if self._weights else None
         area = (
             left - window.left,
             top - window.top,
             min(right - window.left, window.width),
             min(bottom - window.top, window.height),
         )
-        return self._tiles.start("resizing", 2, partial(_resized, pixels, weights, area, tile.size))
+        return self._tiles.start("resizing", 2, partial(_resized, pixels, area, tile.size))
 
 
-def _resized(pixels: np.ndarray, weights: np.ndarray | None, area: Area, size: Size) -> np.ndarray:
+def _resized(pixels: np.ndarray, area: Area, size: Size) -> np.ndarray:
     def resized(array: np.ndarray) -> np.ndarray:
         return np.asarray(Image.fromarray(array).resize(size, Image.Resampling.LANCZOS, area))
 
     channels = pixels.shape[2]
-    if weights is not None and weights.min() < weights.max():
-        weight = weights[..., 0].astype(np.float32)
-        total = resized(weight)
-        total = np.where(np.abs(total) > 1e-3, total, np.inf)
-        planes = [resized(pixels[..., index] * weight) / total for index in range(channels)]
-    elif pixels.dtype == np.uint8:
-        return np.atleast_3d(resized(pixels if channels == 3 else pixels[..., 0]))
+    is_opaque = not has_alpha(pixels) or pixels[..., -1].min() == 255
+    if pixels.dtype == np.uint8 and is_opaque:
+        return np.atleast_3d(resized(pixels if channels > 1 else pixels[..., 0]))
+    planes = [pixels[..., index].astype(np.float32) for index in range(channels)]
+    if has_alpha(pixels):  # Pillow's own premultiplying clips the alpha, which leaves a bright rim
+        alpha = resized(planes[-1])
+        divisor = np.where(alpha > 0.1, alpha, np.inf)
+        planes = [*(resized(plane * planes[-1]) / divisor for plane in planes[:-1]), alpha]
     else:
-        planes = [resized(pixels[..., index].astype(np.float32)) for index in range(channels)]
+        planes = [resized(plane) for plane in planes]
     return (np.dstack(planes) + 0.5).clip(0, np.iinfo(pixels.dtype).max).astype(pixels.dtype)
 
 

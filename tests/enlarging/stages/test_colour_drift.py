@@ -37,7 +37,7 @@ def drift(source, result, side=12):
     return np.abs(squares.mean((3, 4))).max()
 
 
-@pytest.mark.parametrize("model", ["fast", "standard"])
+@pytest.mark.parametrize("model", ["fast", "standard", "restore"])
 @settings(max_examples=25)
 @given(
     cell=st.integers(1, 4).flatmap(

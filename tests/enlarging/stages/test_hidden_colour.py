@@ -17,11 +17,19 @@ def cut_out(behind):
     return sprite
 
 
-@pytest.mark.parametrize("options", [{}, {"scale": 2.5}, {"strength": 0}, {"size": "9x9"}], ids=str)
+@pytest.mark.parametrize("options", [{}, {"scale": 2.5}, {"strength": 0}], ids=str)
 @pytest.mark.parametrize("behind", [(0, 0, 255), frame(90, 60)], ids=["matte", "picture"])
 def test_it_leaves_no_fringe(bigger, behind, options):
     result = bigger(cut_out(behind), **options)
     assert np.abs(result[result[..., 3] > 0][:, :3] - np.array(GOLD)).max() <= 1
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.uint16])
+@pytest.mark.parametrize("behind", [(0, 0, 255), frame(90, 60)], ids=["matte", "picture"])
+def test_it_leaves_no_fringe_when_reduced(bigger, behind, dtype):
+    step = np.iinfo(dtype).max // 255
+    result = bigger(cut_out(behind).astype(dtype) * step, size="12x12") / step
+    assert (np.rint(result[result[..., 3] > 0][:, :3]) == GOLD).all()
 
 
 def test_a_matte_has_no_effect_at_all(bigger):
