@@ -18,9 +18,9 @@ from neural_enlarge.enlarging.choosing.choice import Choice
 from neural_enlarge.enlarging.passes import (
     check_model,
     choice_for,
+    likeliest_model,
     pass_inputs,
     passes_for,
-    without_restoring,
 )
 from neural_enlarge.enlarging.scheduler import Priority
 from neural_enlarge.enlarging.sizing import KEPT_SIZE_NOTE, layout
@@ -53,10 +53,10 @@ class Enlarger:
     def device(self, settings: Settings) -> Device:
         """Check the model and load it. The first call takes seconds."""
         check_model(settings)
-        if not (specs := load_model(without_restoring(settings.model)).specs):
+        if not (specs := load_model(likeliest_model(settings)).specs):
             return processor()
-        likeliest = min(specs, key=lambda scale: abs(scale - (settings.scale or DEFAULT_SCALE)))
-        return load(specs[likeliest], self._working_device(settings)).device
+        nearest = min(specs, key=lambda scale: abs(scale - (settings.scale or DEFAULT_SCALE)))
+        return load(specs[nearest], self._working_device(settings)).device
 
     def enlarge(
         self,
@@ -117,7 +117,7 @@ class Enlarger:
 
     def estimate_seconds(self, sizes: Iterable[Size], settings: Settings) -> float:
         """The networks' time for frames of these sizes, from a trial on the device."""
-        seconds, name = 0.0, without_restoring(settings.model)
+        seconds, name = 0.0, likeliest_model(settings)
         for size in sizes:
             kept = layout(size, settings).kept_share
             for spec, (width, height) in pass_inputs(size, passes_for(size, settings, name)):

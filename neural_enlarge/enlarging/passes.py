@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from neural_enlarge.models.spec import ModelSpec
     from neural_enlarge.pictures.picture import Picture
 
-STANDARD, RESTORE = "standard", "restore"
+STANDARD = "standard"
 
 
 def check_model(settings: Settings) -> None:
@@ -54,7 +54,14 @@ def choice_for(picture: "Picture", settings: Settings) -> "Choice":
 
 def without_restoring(model: str) -> str:
     """The model for what has no damage: alpha, normal maps, and an earlier pass's result."""
-    return STANDARD if model in (AUTO, RESTORE) else model
+    from neural_enlarge.enlarging.choosing.choice import restores
+
+    return STANDARD if restores(model) else model
+
+
+def likeliest_model(settings: Settings) -> str:
+    """The one to load and to time before any picture is judged."""
+    return STANDARD if settings.model == AUTO else settings.model
 
 
 def passes_for(size: Size, settings: Settings, model: str) -> list["ModelSpec"]:
@@ -71,7 +78,7 @@ def passes_for(size: Size, settings: Settings, model: str) -> list["ModelSpec"]:
         cleaning = [first[1]] if max(scaled) > max(size) or settings.scale == 1 else []
         return cleaning + [later[scale] for scale in scales_for(size, scaled, later)]
     scales = scales_for(size, scaled, first)
-    return [first[scale] for scale in scales[:1]] + [later[scale] for scale in scales[1:]]
+    return [first[scale] for scale in scales[:1]] + [later.get(n) or first[n] for n in scales[1:]]
 
 
 def pass_inputs(size: Size, passes: Iterable["ModelSpec"]) -> Iterator[tuple["ModelSpec", Size]]:

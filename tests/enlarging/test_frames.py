@@ -15,6 +15,12 @@ def test_a_single_pixel_keeps_its_kind_and_value(bigger, channels, dtype):
     np.testing.assert_array_equal(result, np.broadcast_to(pixel, (3, 3, channels)))
 
 
+@pytest.mark.parametrize("model", ["standard", "restore"])
+def test_flat_colour_stays_exact_at_16_bits(bigger, model):
+    flat = np.full((9, 9, 3), (60000, 30001, 7), np.uint16)
+    assert (bigger(flat, model=model, denoise=0.8) == flat[0, 0]).all()
+
+
 def test_grey_gains_no_tint_even_when_stored_as_rgb(bigger):
     grey = frame(40, 30, 1)
     np.testing.assert_array_equal(bigger(grey.repeat(3, 2)), bigger(grey).repeat(3, 2))
