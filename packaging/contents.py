@@ -3,8 +3,8 @@
 from fnmatch import fnmatchcase
 from pathlib import PurePath
 
-# Their wheels include GPL code: x265, and jpegxl-rs.
-GPL = ("pillow-heif", "pyjpegxl")
+# Their wheels include GPL code: x265, and jpegxl-rs. The other half of JPEG XL goes with it.
+GPL = ("pillow-heif", "pyjpegxl", "pylibjxl")
 
 # Imported only by parts of TensorFlow, Keras and others that the app never calls.
 UNUSED_MODULES = [

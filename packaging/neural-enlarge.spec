@@ -1,6 +1,7 @@
 """The app on Linux, Windows and macOS. Run it through build.py, which makes its environment."""
 
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 from PyInstaller.building.api import COLLECT, EXE, PYZ
@@ -24,8 +25,11 @@ ICON = str(resource("icon.png"))  # PyInstaller converts it to .ico and .icns
 
 analysis = Analysis(
     [str(HERE / "launcher.py")],
-    # The subcommands are imported by name, and the other two are imported from C.
-    hiddenimports=[*collect_submodules("neural_enlarge"), "_cffi_backend", "isal.igzip_lib"],
+    hiddenimports=[
+        *collect_submodules("neural_enlarge"),  # the subcommands are imported by name
+        *filter(find_spec, ("pyjpegxl", "pylibjxl")),  # as are these, which a build may lack
+        *("_cffi_backend", "isal.igzip_lib"),  # imported from C
+    ],
     datas=[
         *collect_data_files("neural_enlarge.manual"),
         *collect_data_files("neural_enlarge.resources"),

@@ -74,7 +74,7 @@ FORMATS = {format.name: format for format in (
     OutputFormat("avif", "AVIF", (".avif", ".avifs"), 32_768, 16_384**2, quality=90, deep=True,
                  animation=True, blocks=_WEB_BLOCKS, working_bytes=40),
     OutputFormat("jxl", "JPEG XL", (".jxl",), 2**30, quality=90, deep=True, blocks=_WEB_BLOCKS,
-                 working_bytes=40),
+                 working_bytes=24),
     OutputFormat("tga", "TGA", (".tga",), 65_535),
     # The largest that Direct3D takes.
     OutputFormat("dds", "DDS", (".dds",), 16_384, working_bytes=3),
@@ -93,7 +93,7 @@ def label_of(name: str) -> str:
 def choose_format(header: Header, settings: Settings) -> OutputFormat:
     """The format, compression and extension that a picture is written with."""
     name = header.format if settings.format == "same" else settings.format
-    if name not in FORMATS:
+    if name not in FORMATS or (settings.format == "same" and not header.writable):
         is_plain_photo = header.channels in (1, 3) and header.bits == 8 and not header.lossless
         name = "jpeg" if name == "heic" and is_plain_photo else "png"
     format = FORMATS[name]
@@ -119,7 +119,7 @@ def format_notes(header: Header, format: OutputFormat, settings: Settings) -> tu
     """What the result's notes will say about its format, known before any work."""
     notes = []
     if settings.format == "same" and header.format != format.name:
-        source = label_of(header.format)
+        source = label_of(header.format) + " with its depth and colours" * (not header.writable)
         notes.append(f"saved as {format.label}: {source} can be read, but not written")
     elif settings.format == "same" and header.extension not in ("", format.extension):
         notes.append(

@@ -117,6 +117,7 @@ class Header:
     animated: bool = False
     extension: str = ""  # of the file's name, which may be wrong
     file_bytes: int = 0
+    writable: bool = True  # whether our writer of its format can keep its depth and colour
     normal_map: bool = False  # the file says so
     texture: bytes = b""  # a DDS file's own header, which its result follows
 

@@ -8,6 +8,7 @@ from typing import BinaryIO
 import numpy as np
 
 from neural_enlarge.pictures import size_limit
+from neural_enlarge.pictures.codecs import jxl
 from neural_enlarge.pictures.codecs.table import WRITERS
 from neural_enlarge.pictures.colour import png_gamma, profiles
 from neural_enlarge.pictures.formats import OutputFormat, check_fits, first_frame_note, format_notes
@@ -52,7 +53,8 @@ def write_picture_to(
     check()
     picture = drop_extra_frames(picture, format)
     check_fits([size_of(frame) for frame in picture.frames], format)
-    if format.name == "avif" and picture.durations:
+    needs_profile = format.name == "jxl" and jxl.needs_profile(picture.metadata.icc)
+    if needs_profile or (format.name == "avif" and picture.durations):
         format = replace(format, deep=False)
     gamma = None
     if format.name not in ("png", "tiff"):
@@ -105,8 +107,8 @@ def _changes(picture: Picture, format: OutputFormat, settings: Settings) -> Iter
         yield f"colours were converted to sRGB: {label} holds no colour profile"
     points = dict(picture.metadata.png_colour).get(b"cICP", b"")
     is_hdr = any(code in (profiles.PQ, profiles.HLG) for code in points[1:2])
-    if is_hdr and format.name not in ("png", "jxl"):
-        yield "it is no longer HDR, and shows at ordinary brightness; PNG and JPEG XL keep HDR"
+    if is_hdr and format.name != "png":
+        yield "it is no longer HDR, and shows at ordinary brightness; PNG keeps it as HDR"
     if picture.gain_map and format.name != "jpeg":
         yield "its HDR gain map was left out, so it shows at ordinary brightness; JPEG keeps it"
     if picture.durations and not format.animation:

@@ -1,7 +1,15 @@
-"""Reading and writing JPEG XL, by libjxl."""
+"""Reading and writing JPEG XL, by two bindings of libjxl.
 
+Only pyjpegxl has 16 bits and reports the colours that it decodes to. But it puts a profile in a
+box of its own, which no viewer reads, so pictures that need their profile are written otherwise.
+"""
+
+import io
+import os
 import struct
 from dataclasses import replace
+from functools import lru_cache, partial
+from importlib import import_module
 from types import ModuleType
 from typing import BinaryIO, NamedTuple
 
@@ -10,7 +18,8 @@ import numpy as np
 from neural_enlarge.errors import PictureError
 from neural_enlarge.pictures import compression_damage
 from neural_enlarge.pictures.codecs.heif import boxes, heic
-from neural_enlarge.pictures.colour import profiles
+from neural_enlarge.pictures.codecs.jpeg import writer as jpeg_writer
+from neural_enlarge.pictures.colour import conversion, profiles
 from neural_enlarge.pictures.metadata import upright
 from neural_enlarge.pictures.notes import Note
 from neural_enlarge.pictures.output import Output
@@ -18,96 +27,117 @@ from neural_enlarge.pictures.picture import Header, Metadata, Picture, has_alpha
 
 _BARE = b"\xff\x0a"
 _LINEAR, _SRGB_CURVE = 8, 13  # of ITU-T H.273
-_HEADER_BYTES = 2**16
+_CODED_PRIMARIES = (1, 9, 11, 12)
+_CODED_CURVES = (_LINEAR, _SRGB_CURVE, profiles.PQ, profiles.HLG)
+_HEADER_BYTES = 2**20  # with the colour profile
+_MOST_SPARE_BYTES = 2**26
 
 
 class _Flags(NamedTuple):
     """What the library does not pass on."""
 
-    kinds: set[bytes]  # of the container's boxes
     has_preview: bool = False
     animated: bool = False
     lossless: bool = False
 
 
 def read_header(file: BinaryIO) -> Header:
-    library, start = _library(), _start_of_picture(file)
-    try:
-        about = library.probe(start[0])
-    except RuntimeError:  # its colour profile is long
-        file.seek(0)
-        about = library.probe(file.read())
-    channels, bits = about.num_color_channels + about.has_alpha, 8 + 8 * (about.bits_per_sample > 8)
-    return Header("jxl", ((about.width, about.height),), channels, bits, _flags(*start).lossless)
+    start, kinds = _start_of_picture(file)
+    about = _library("pyjpegxl").probe(start)
+    channels, is_deep = about.num_color_channels + about.has_alpha, about.bits_per_sample > 8
+    is_linear = _code_points(about.icc or b"") == (1, _LINEAR)
+    return Header(
+        "jxl",
+        ((about.width, about.height),),
+        channels,
+        16 if is_deep else 8,
+        _flags(start, kinds).lossless,
+        writable=not is_deep or is_linear or not needs_profile(about.icc),
+    )
 
 
 def read(file: BinaryIO) -> Picture:
-    library, flags = _library(), _flags(*_start_of_picture(file))
-    data = file.read()
-    about = library.probe(data)
+    library, (start, kinds) = _library("pyjpegxl"), _start_of_picture(file)
+    about, flags = library.probe(start), _flags(start, kinds)
+    length = file.seek(0, os.SEEK_END)
+    if not flags.animated:  # no still takes more, so gigabytes of junk are not read
+        length = min(length, about.width * about.height * 32 + _MOST_SPARE_BYTES)
+    file.seek(0)
     dtype = np.dtype("uint16" if about.bits_per_sample > 8 else "uint8")
     primaries, transfer = _code_points(about.icc or b"")
-    is_coded = primaries in (1, 9, 11, 12) and transfer in (
-        _LINEAR,
-        _SRGB_CURVE,
-        profiles.PQ,
-        profiles.HLG,
-    )
+    is_coded = primaries in _CODED_PRIMARIES and transfer in _CODED_CURVES
     notes: list[Note] = []
     if is_coded and transfer == _LINEAR:  # in whole numbers it would lose its shadows
-        pixels = _with_srgb_curve(library.decode_to_numpy(data, dtype="float32")[1], dtype, notes)
-        transfer = _SRGB_CURVE
+        blocks, light = library.decode_to_numpy(file.read(length), dtype="float32")
+        pixels, transfer = _with_srgb_curve(light, dtype, notes), _SRGB_CURVE
     else:
-        pixels = library.decode_to_numpy(data, dtype=dtype.name)[1]
+        blocks, pixels = library.decode_to_numpy(file.read(length), dtype=dtype.name)
     if flags.animated:
         notes.append(Note("only the last frame was kept: JPEG XL animations are read as stills"))
-    block = about.exif and about.exif[4 + int.from_bytes(about.exif[:4]) :]
-    metadata = Metadata(
-        None if is_coded else about.icc, exif=block, xmp=about.xmp, has_preview=flags.has_preview
-    )
-    if b"jhgm" in flags.kinds:
+    if b"jhgm" in kinds:
         notes.append(Note("its HDR gain map was left out: that of JPEG XL cannot be read"))
-    coding = boxes.Coding(primaries, transfer, has_credentials=b"jumb" in flags.kinds)
+    metadata = Metadata(
+        icc=None if is_coded else about.icc,
+        exif=blocks.exif and blocks.exif[4 + int.from_bytes(blocks.exif[:4]) :],
+        xmp=blocks.xmp,
+        has_preview=flags.has_preview,
+    )
+    coding = boxes.Coding(primaries, transfer, has_credentials=b"jumb" in kinds)
     picture = heic.as_coded(Picture((pixels,), 0, tuple(notes), metadata), coding)
     damage = 0.0 if flags.lossless else compression_damage.LOSSY
     return upright.finished(replace(picture, damage=damage), 1)  # the decoder has turned it
 
 
 def write(output: Output, file: BinaryIO) -> None:
-    library, metadata = _library(), output.picture.metadata
+    """A picture that needs its profile has to be in 8 bits."""
+    library, metadata = _library("pyjpegxl"), output.picture.metadata
     pixels = np.ascontiguousarray(output.whole(output.picture.frames[0]))
+    # As libjxl maps quality to its "distance", but below 30 no further than the bindings take.
+    distance = 0.1 + (100 - output.quality) * 0.09 + max(30 - output.quality, 0) * 0.2
     # Lossy JPEG XL discards the colour under clear pixels.
     lossless = output.format.lossless or (has_alpha(pixels) and output.settings.alpha == "data")
-    profile = metadata.icc if metadata.icc != profiles.srgb() else None
-    if profile and pixels.shape[2] < 3 and profiles.space_of(profile) != b"GRAY":
-        pixels = pixels.take([0, 0, 0, 1][: pixels.shape[2] + 2], axis=2)
-    if profile and (points := dict(metadata.png_colour).get(b"cICP")):
-        profile = _with_code_points(profile, points)
-    # As libjxl maps quality to its "distance", but below 30 no further than the binding takes.
-    distance = 0.1 + (100 - output.quality) * 0.09 + max(30 - output.quality, 0) * 0.2
-    speed = library.EncoderSpeed.Thunder if lossless else library.EncoderSpeed.Falcon
-    options = {
-        "icc": profile,
-        "exif": metadata.exif and bytes(4) + metadata.exif,
-        "xmp": metadata.xmp,
-    }
-    file.write(
-        output.interruptibly(
-            lambda: library.encode_from_numpy(
-                pixels, lossless=lossless, quality=distance, speed=speed, **options
-            )
+    options: dict[str, object] = {"lossless": lossless, "xmp": metadata.xmp}
+    if not needs_profile(metadata.icc):
+        speed = library.EncoderSpeed.Thunder if lossless else library.EncoderSpeed.Falcon
+        options |= {
+            "quality": distance,
+            "speed": speed,
+            "exif": metadata.exif and bytes(4) + metadata.exif,
+        }
+        encode = partial(library.encode_from_numpy, pixels, **options)
+    elif lossless or has_alpha(pixels):
+        options |= {"distance": distance, "effort": 2 if lossless else 3, "exif": metadata.exif}
+        profile = profiles.for_rgb(metadata.icc)
+        encode = partial(
+            _library("pylibjxl").encode, conversion.as_rgb(pixels), icc=profile, **options
         )
+    else:  # a repacked JPEG is half the size of what pylibjxl makes of a photo
+        plain = replace(output.picture, frames=(pixels,), gain_map=None)
+        jpeg_writer.write(replace(output, picture=plain, gamma=None), jpeg := io.BytesIO())
+        encode = partial(library.jpeg_to_jxl, jpeg.getvalue())
+    file.write(output.interruptibly(encode))
+
+
+@lru_cache(maxsize=16)
+def needs_profile(profile: bytes | None) -> bool:
+    """Whether colours look different under it than as sRGB."""
+    if not (profile and conversion.suits(profile, 1)):
+        return False
+    levels = np.arange(0, 256, 51, dtype=np.uint8)
+    is_grey = profiles.space_of(profile) == b"GRAY"
+    samples = np.stack(np.meshgrid(*[levels] * (1 if is_grey else 3)), -1).reshape(
+        6, -1, 1 if is_grey else 3
     )
+    return np.abs(conversion.to_srgb(samples, profile).astype(int) - samples).mean() > 0.5
 
 
-def _library() -> ModuleType:
+def _library(name: str) -> ModuleType:
     try:
-        import pyjpegxl
+        return import_module(name)
     except ModuleNotFoundError as error:
         raise PictureError(
             "this copy of Neural Enlarge was built without JPEG XL; use JPEG or PNG"
         ) from error
-    return pyjpegxl
 
 
 def _start_of_picture(file: BinaryIO) -> tuple[bytes, set[bytes]]:
@@ -146,7 +176,7 @@ def _flags(start: bytes, kinds: set[bytes]) -> _Flags:
 
     skip_size((5,), (9, 13, 18, 30))
     if bits(1):  # all defaults
-        return _Flags(kinds)
+        return _Flags()
     has_preview = False
     if bits(1):
         bits(3)  # the orientation
@@ -155,7 +185,7 @@ def _flags(start: bytes, kinds: set[bytes]) -> _Flags:
         if has_preview := bool(bits(1)):
             skip_size((0, 0, 5, 9), (6, 8, 10, 12))
         if bits(1):
-            return _Flags(kinds, has_preview, animated=True)
+            return _Flags(has_preview, animated=True)
 
     def skip_depth() -> None:
         is_float = bits(1)
@@ -165,41 +195,26 @@ def _flags(start: bytes, kinds: set[bytes]) -> _Flags:
     skip_depth()
     bits(1)
     if (extra_channels := bits(2)) > 1:  # more than alpha
-        return _Flags(kinds, has_preview)
+        return _Flags(has_preview)
     if extra_channels and not bits(1):
         coded(0, 0, 4, 6)  # its kind
         skip_depth()
         coded(0, 0, 0, 3)
         bits(8 * coded(0, 4, 5, 10) + 1)  # its name, and whether it is premultiplied
     is_xyb = bits(1)  # the colour space of lossy files
-    return _Flags(kinds, has_preview, lossless=not is_xyb and b"jbrd" not in kinds)
-
-
-def _tags(profile: bytes) -> list[tuple[bytes, int, int]]:
-    return list(struct.iter_unpack(">4sII", profile[132:][: 12 * int.from_bytes(profile[128:132])]))
+    return _Flags(has_preview, lossless=not is_xyb and b"jbrd" not in kinds)
 
 
 def _code_points(profile: bytes) -> tuple[int, int]:
     """The primaries and the curve, which libjxl notes in the profiles that it makes up."""
-    found = [profile[offset + 8 :] for name, offset, _ in _tags(profile) if name == b"cicp"]
-    if found:
-        return found[0][0], found[0][1]
+    table = profile[132:][: 12 * int.from_bytes(profile[128:132])]
+    for name, offset, _ in struct.iter_unpack(">4sII", table):
+        if name == b"cicp":
+            return profile[offset + 8], profile[offset + 9]
     for ending, transfer in (("_SRG", _SRGB_CURVE), ("_Lin", _LINEAR)):
         if any(f"Gra_D65_{use}{ending}".encode("utf-16-be") in profile for use in ("Per", "Rel")):
             return 1, transfer
     return 2, 2
-
-
-def _with_code_points(profile: bytes, points: bytes) -> bytes:
-    """The profile with a `cicp` tag, from which libjxl takes an HDR curve."""
-    tags = _tags(profile)
-    if any(name == b"cicp" for name, _, _ in tags):
-        return profile
-    body = profile[132 + 12 * len(tags) :] + bytes(-len(profile) % 4)
-    end = 144 + 12 * len(tags) + len(body)
-    tags = [*((name, offset + 12, size) for name, offset, size in tags), (b"cicp", end, 12)]
-    table = len(tags).to_bytes(4) + b"".join(struct.pack(">4sII", *tag) for tag in tags)
-    return (end + 12).to_bytes(4) + profile[4:128] + table + body + b"cicp" + bytes(4) + points
 
 
 def _with_srgb_curve(light: np.ndarray, dtype: np.dtype, notes: list[Note]) -> np.ndarray:

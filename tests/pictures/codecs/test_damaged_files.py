@@ -59,7 +59,7 @@ def test_an_end_of_zeros_is_refused(kind):
             read(data[: int(len(data) * share)].ljust(len(data), b"\0"))
 
 
-@pytest.mark.parametrize("kind", [kind for kind in KINDS if "animated" not in kind])
+@pytest.mark.parametrize("kind", KINDS)
 def test_a_hole_of_zeros_is_refused(kind):
     data = encoded(PHOTO, KINDS[kind][0], **KINDS[kind][1])
     third = len(data) // 3

@@ -18,7 +18,6 @@ from tests.pictures.samples import (
     noise,
     packet,
     png_chunk,
-    png_file,
     saved,
     smooth,
     stock_profile,
@@ -29,6 +28,11 @@ pyjpegxl = pytest.importorskip("pyjpegxl")
 # Two frames of 2×2, black and then white, made by cjxl.
 ANIMATION = bytes.fromhex(
     "ff0a0810c100028a4b0208029209000020004b12c58285241c00080292050038004b12c5828524d628603c007d0000"
+)
+# 2×2 in 16-bit PQ, every sample 40,000, made by cjxl.
+HDR = bytes.fromhex(
+    "0000000c4a584c200d0a870a00000014667479706a786c20000000006a786c20000000096a786c6c0a000000"
+    "2d6a786c63ff0a0810013f0079f488c30100000020080201003c004b12c58285241a5000e00108880300"
 )
 
 
@@ -76,14 +80,21 @@ def test_every_quality_is_a_step(tmp_path):
 
 
 @pytest.mark.parametrize("options", [{}, {"quality": 90}])
-def test_the_profile_and_metadata_go_there_and_back(tmp_path, options):
+@pytest.mark.parametrize("channels", [3, 4])
+@pytest.mark.parametrize("space", ["p3", "srgb"])
+def test_the_profile_and_metadata_go_there_and_back(tmp_path, space, channels, options):
     tags = Image.Exif()
     tags[271], tags[34853] = "Maker", {1: "N"}
-    blocks = {"icc_profile": stock_profile("p3"), "exif": tags, "dpi": (300, 300)}
-    source = saved(tmp_path / "a.jpg", xmp=packet('xmp:Rating="4"'), **blocks)
-    middle, notes = converted(source, format="jxl", metadata="no-location", **options)
+    blocks = {"icc_profile": stock_profile(space), "exif": tags}
+    described = packet('xmp:Rating="4"')
+    source = saved(tmp_path / "a.webp", smooth(channels), lossless=True, xmp=described, **blocks)
+    middle, notes = converted(source, format="jxl", dpi=300, metadata="no-location", **options)
+    assert b"prof" not in middle.read_bytes()[:200]  # the profile has to be in the codestream
     back = Image.open(converted(middle, format="png")[0])
-    assert (notes, back.info["icc_profile"]) == ((), stock_profile("p3"))
+    assert (notes, back.info.get("icc_profile")) == (
+        (),
+        stock_profile("p3") if space == "p3" else None,
+    )
     assert (back.getexif()[271], 34853 in back.getexif()) == ("Maker", False)
     assert b"Rating" in back.info["xmp"]
     assert back.info["dpi"] == pytest.approx((300, 300), abs=0.1)
@@ -102,16 +113,15 @@ def test_a_repacked_jpeg_is_lossy_and_turned_once(tmp_path):
     assert difference(np.asarray(result)[::2, ::2], np.rot90(smooth(), -1)) < 2
 
 
-@pytest.mark.parametrize("options", [{}, {"quality": 95}])
-@pytest.mark.parametrize("transfer", [16, 18])
-def test_hdr_stays_hdr(tmp_path, transfer, options):
-    pixels, points = smooth(dtype=np.uint16), png_chunk(b"cICP", bytes([9, transfer, 0, 1]))
-    rows = [row.astype(">u2").tobytes() for row in pixels]
-    (tmp_path / "a.png").write_bytes(png_file((48, 32), 16, 2, rows, points))
-    middle, notes = converted(tmp_path / "a.png", format="jxl", **options)
-    result, _ = converted(middle, format="png")
-    assert (notes, points in result.read_bytes()) == ((), True)
-    assert difference(read_picture(result).frames[0][::4, ::4], pixels) < 500
+def test_hdr_stays_hdr_as_png(tmp_path):
+    (tmp_path / "a.jxl").write_bytes(HDR)
+    result, (note,) = converted(tmp_path / "a.jxl")
+    assert png_chunk(b"cICP", bytes([9, 16, 0, 1])) in result.read_bytes()
+    assert (read_picture(result).frames[0][0, 0].tolist(), result.suffix) == ([40000] * 3, ".png")
+    assert "saved as PNG" in note
+    result, notes = converted(tmp_path / "a.jxl", format="jxl")
+    assert decoded(result)[1].dtype == np.uint8
+    assert ["16 bits" in notes[0], "no longer HDR" in notes[1]] == [True, True]
 
 
 def test_linear_light_gets_the_usual_curve(tmp_path):

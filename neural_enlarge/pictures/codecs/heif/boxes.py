@@ -70,21 +70,26 @@ def coding_of(boxes: Boxes, item: int) -> Coding:
 
 def check_coded_data(file: BinaryIO) -> None:
     """Refuse pixels that a broken copy has left as zeros, which the decoders paint as noise."""
-    parts, ends, has_track = [], [], False
+    coded: list[tuple[int, int]] = []
+    others: list[tuple[int, int]] = []
+    stores, has_track = [], False
     for kind, size in top_boxes(file):
         if kind == b"meta":
-            found = items(dict(children(file.read(size)[4:]))).values()
-            coded = (item for item in found if item.kind in (b"av01", b"hvc1") and not item.in_meta)
-            parts = [part for item in coded for part in item.parts]
+            for item in items(dict(children(file.read(size)[4:]))).values():
+                if not item.in_meta:
+                    (coded if item.kind in (b"av01", b"hvc1") else others).extend(item.parts)
         elif kind == b"mdat":
-            length = min(size, len(_ZEROS))
-            ends.append((file.tell() + size - length, length))
+            stores.append((file.tell(), file.tell() + size))
         has_track |= kind == b"moov"
-    for start, length in parts + ends * has_track:
+    if has_track:  # an animation's frames follow the metadata, which may well hold zeros
+        after = max((start + length for start, length in others), default=0)
+        coded += [(max(start, after), end - max(start, after)) for start, end in stores]
+    for start, length in coded:
         file.seek(start)
-        for at in range(0, length, 2**24):
-            if _ZEROS in file.read(min(length - at, 2**24)):
+        while length > 0 and (data := file.read(min(length, 2**20))):
+            if _ZEROS in data:
                 raise ValueError("some of its pixels were overwritten with zeros")
+            length -= len(data)
     file.seek(0)
 
 

@@ -47,8 +47,10 @@ def read(file: BinaryIO) -> Picture:
         if kind in (b"VP8 ", b"VP8L") and _is_overwritten(kind, file.read(size)):
             raise ValueError("some of its pixels were overwritten with zeros")
     file.seek(0)
+    start = file.read(8)  # the decoder would also read whatever follows the file's stated end
+    data = io.BytesIO(start + file.read(int.from_bytes(start[4:], "little")))
     damage = compression_damage.LOSSY if b"VP8 " in kinds else 0.0
-    picture = pillow_codecs.decoded(WebPImageFile(file), damage)
+    picture = pillow_codecs.decoded(WebPImageFile(data), damage)
     return upright.finished(replace(picture, notes=(CREDENTIALS_DROPPED,) * (b"C2PA" in kinds)))
 
 
