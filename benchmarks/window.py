@@ -108,6 +108,14 @@ def run_batch(window: Window, status: str = "done", beat_ms: int = 2) -> float:
     return wait
 
 
+def change_settings(window: Window) -> float:
+    """For all pictures, then for each as its own, and back."""
+    sizes, scopes = window.panel.sizing.quick.buttons, window.scope.scope.buttons
+    steps = [sizes[3].click, window.commands["select_all"].trigger, scopes["selected"].click]
+    steps += [sizes[4].click, window.commands["reset_selected"].trigger, scopes["all"].click]
+    return max(map(seconds_of, [*steps, sizes[2].click]))
+
+
 def measure_batches(window: Window, icons: list[Path], photos: list[Path]) -> None:
     queue, clear = window.queue, window.commands["clear_queue"].trigger
 
@@ -117,6 +125,7 @@ def measure_batches(window: Window, icons: list[Path], photos: list[Path]) -> No
     wait = longest_wait(drop(window, icons), is_planned)
     report(f"Longest wait, dropping {len(icons):,} files", wait, 0.1)
     report(f"Longest wait, enlarging those {len(icons):,} files", run_batch(window), 0.1)
+    report("Longest wait, changing their settings", change_settings(window), 0.1)
     report("Longest wait, clearing them", longest_wait(clear, lambda: not queue.items), 0.1)
     until_previewed(window, drop(window, photos))
     report(f"Longest wait, enlarging {len(photos)} photos of 3 MP", run_batch(window), 0.1)

@@ -185,7 +185,3 @@ def options_affecting(*affected: Affects) -> list[str]:
 
 # What `enlarge()`, which writes no file, has no use for.
 FILE_OPTIONS = options_affecting(Affects.ENCODING, Affects.PLACE)
-
-# Until their callers have moved over:
-SIZE_GOALS = tuple(name for name in SIZE_OPTIONS if name != "size")
-CHOICES["format"] = tuple(name for name in CHOICES["format"] if name not in ("jxl", "dds"))

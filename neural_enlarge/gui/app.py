@@ -1,6 +1,8 @@
 """Starts the window."""
 
 import argparse
+import gc
+import logging
 import os
 import signal
 import sys
@@ -20,6 +22,8 @@ from neural_enlarge.gui.window import Window
 
 # Each call from Qt into Python waits this long for a busy background thread. The default is 5 ms.
 THREAD_SWITCH_SECONDS = 0.0005
+# A full garbage collection stops every thread, for 0.1 s with 10,000 files. The default is 10.
+FULL_COLLECTION_THRESHOLD = 200
 
 
 class Application(QApplication):
@@ -35,7 +39,7 @@ class Application(QApplication):
         folder = QLibraryInfo.path(QLibraryInfo.LibraryPath.TranslationsPath)
         if translator.load(QLocale(), "qtbase", "_", folder):
             self.installTranslator(translator)
-        theme.follow_system(self)
+        theme.install(self)
 
     def event(self, event: QEvent) -> bool:
         if isinstance(event, QFileOpenEvent):  # macOS: Open With, or a drop on the icon
@@ -46,6 +50,7 @@ class Application(QApplication):
 
 def open_window(app: Application, paths: Sequence[Path]) -> Window:
     sys.setswitchinterval(THREAD_SWITCH_SECONDS)
+    gc.set_threshold(*gc.get_threshold()[:2], FULL_COLLECTION_THRESHOLD)
     window = Window()
     controller = Controller(window)
     CrashReporter(window).install()
@@ -69,13 +74,16 @@ def main(argv: Sequence[str] | None = None) -> int:
     _provide_streams()
     parser = argparse.ArgumentParser("neural-enlarge-gui", description="Open the window.")
     parser.add_argument("paths", nargs="*", type=Path, metavar="PATH", help="what to queue")
-    paths = parser.parse_args(argv).paths
+    parser.add_argument("--verbose", action="store_true", help="also show the log on the terminal")
+    args = parser.parse_args(argv)
+    if args.verbose:
+        logging.getLogger("neural_enlarge").addHandler(logging.StreamHandler())
     screens = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
     if sys.platform == "linux" and not any(map(os.environ.get, screens)):  # Qt would abort
         print("There is no screen for the window. See `neural-enlarge --help`.", file=sys.stderr)
         return 1
     app = Application()
-    window = open_window(app, paths)
+    window = open_window(app, args.paths)
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: QTimer.singleShot(0, window.close_without_asking))
     status = app.exec()

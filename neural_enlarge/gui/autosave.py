@@ -1,15 +1,13 @@
 """Keeps the saved queue and settings up to date, so that they outlast a crash."""
 
-from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from neural_enlarge.gui.common.background import Background
 from neural_enlarge.gui.common.words import tr
-from neural_enlarge.gui.queue.model import QueueModel
+from neural_enlarge.gui.queue.model import Queue
 from neural_enlarge.gui.saved_state import State, StateFile
-from neural_enlarge.settings import Settings
 
 INTERVAL_MS = 1000
 ROWS_A_SECOND = 1000  # a longer queue is saved less often, which keeps the cost of saving flat
@@ -19,12 +17,12 @@ class Autosave(QObject):
     restored = Signal(object)  # the State
     failed = Signal(str)
 
-    def __init__(self, queue: QueueModel, settings: Callable[[], Settings]) -> None:
+    def __init__(self, queue: Queue) -> None:
         super().__init__(queue)
-        self._queue, self._settings = queue, settings
+        self._queue = queue
         self._file = StateFile()
         self._background = Background("autosave", self)
-        self._saved: tuple[int, Settings] | None = None
+        self._saved: int | None = None  # the queue's revision
         self._has_failed = False
         self._timer = QTimer(self, interval=INTERVAL_MS)
         self._timer.timeout.connect(self._save_changes)
@@ -53,13 +51,13 @@ class Autosave(QObject):
         self._fail(error)
 
     def _state(self) -> State:
-        return State(self._settings(), list(self._queue.items))
+        return State(self._queue.settings, self._queue.items)
 
     def _save_changes(self) -> None:
-        if (now := (self._queue.revision, self._settings())) != self._saved:
-            self._saved = now
+        if self._queue.revision != self._saved:
+            self._saved = self._queue.revision
             self._background.submit(partial(self._file.save, self._state()), failed=self._fail)
-            self._timer.setInterval(INTERVAL_MS * (1 + len(self._queue.items) // ROWS_A_SECOND))
+            self._timer.setInterval(INTERVAL_MS * (1 + len(self._queue.by_path) // ROWS_A_SECOND))
 
     def _fail(self, error: Exception) -> None:
         self._saved = None

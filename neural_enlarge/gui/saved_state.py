@@ -3,7 +3,7 @@
 import json
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -11,13 +11,18 @@ from typing import Any
 from PySide6.QtCore import QLockFile, QSaveFile
 
 from neural_enlarge.batch.events import Result
-from neural_enlarge.batch.planning.sources import Source
-from neural_enlarge.gui.queue.model import Item
+from neural_enlarge.batch.source import Source
+from neural_enlarge.gui.queue.item import Item, Options
 from neural_enlarge.locations import data_folder
-from neural_enlarge.settings import Settings
+from neural_enlarge.models.library.library import list_models
+from neural_enlarge.settings import OPTIONS, Settings
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 NOT_REMEMBERED = ("overwrite", "subpixel")
+_RESULT_FIELDS = (
+    *("status", "output", "reason", "notes", "seconds", "source_size", "output_size"),
+    *("model", "denoise", "bytes"),  # since version 2
+)
 _DAMAGE = (ValueError, TypeError, LookupError, AttributeError, RecursionError)
 
 
@@ -26,6 +31,7 @@ class State:
     settings: Settings = field(default_factory=Settings)
     items: list[Item] = field(default_factory=list)
     damaged: list[Path] = field(default_factory=list)  # files that were set aside
+    version: int = FORMAT_VERSION  # of the file that the settings came from
 
 
 class StateFile:
@@ -82,25 +88,44 @@ def _is_from_a_later_release(path: Path) -> bool:
         return False
 
 
+def _remembered(options: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if name not in NOT_REMEMBERED}
+
+
 def _records(state: State) -> Iterator[dict[str, Any]]:
-    settings = {k: v for k, v in vars(state.settings).items() if k not in NOT_REMEMBERED}
-    yield {"version": FORMAT_VERSION, "settings": settings}
-    names = "status", "output", "reason", "notes", "seconds", "source_size", "output_size"
+    yield {"version": FORMAT_VERSION, "settings": _remembered(vars(state.settings))}
+    numbers: dict[int, int] = {}  # results share few settings, so each gets a line and a number
     for item in state.items:
-        result = item.result and {name: getattr(item.result, name) for name in names}
-        yield {"source": item.source.to_data(), "result": result, "again": item.again}
+        result = item.result and {name: getattr(item.result, name) for name in _RESULT_FIELDS}
+        if result and item.result and (settings := item.result.settings):
+            if id(settings) not in numbers:
+                numbers[id(settings)] = len(numbers)
+                yield {"number": numbers[id(settings)], "settings": _remembered(vars(settings))}
+            result["settings"] = numbers[id(settings)]
+        own = _remembered(dict(item.own))
+        yield {"source": item.source.to_data(), "own": own, "result": result, "again": item.again}
 
 
 def _read(path: Path, state: State) -> None:
     """A line that cannot be read costs only itself, and the file is then kept as it was."""
     contents, is_damaged = path.read_bytes(), False
+    numbered: dict[int, Settings] = {}
     for line in contents.splitlines():
         try:
             record = json.loads(line)
             if "version" in record:
-                state.settings = Settings(**record["settings"])
+                stored = record["settings"]
+                state.settings = Settings(
+                    **_from_version_1(stored) if record["version"] == 1 else stored
+                )
+                state.version = record["version"]
+            elif "number" in record:
+                numbered[record["number"]] = Settings(**record["settings"])
             else:
-                state.items.append(_item(record))
+                source, stored = Source.from_data(record["source"]), record["result"]
+                own = _own(record.get("own", {}), state.settings)
+                result = None if stored is None else _result(source, stored, numbered)
+                state.items.append(Item(source, own, result, bool(record["again"])))
         except _DAMAGE:
             is_damaged = True
     if is_damaged:
@@ -109,15 +134,28 @@ def _read(path: Path, state: State) -> None:
         state.damaged.append(kept)
 
 
-def _item(record: dict[str, Any]) -> Item:
-    source, stored = Source.from_data(record["source"]), record["result"]
-    if stored is None:
-        return Item(source, None, bool(record["again"]))
+def _from_version_1(settings: dict[str, Any]) -> dict[str, Any]:
+    """Its default model was `standard`, and the names of the newer ones were free for users'."""
+    name = settings.get("model", "standard")
+    if name in ("auto", "restore", "pixels"):
+        name = next((m.name for m in list_models() if m.path and m.path.stem == name), name)
+    return settings | {"model": name}
+
+
+def _own(stored: dict[str, Any], shared: Settings) -> Options:
+    if not stored:
+        return ()
+    checked = replace(shared, **stored)
+    return tuple((name, getattr(checked, name)) for name in sorted(stored.keys() & OPTIONS))
+
+
+def _result(source: Source, stored: dict[str, Any], numbered: dict[int, Settings]) -> Result:
     if stored["status"] not in ("done", "skipped", "failed"):
         raise ValueError("unknown status")
     sizes = [stored[name] for name in ("source_size", "output_size")]
     source_size, output_size = (size and (int(size[0]), int(size[1])) for size in sizes)
-    result = Result(
+    model, denoise, file_bytes = map(stored.get, ("model", "denoise", "bytes"))
+    return Result(
         source.path,
         stored["output"] and Path(stored["output"]),
         stored["status"],
@@ -126,5 +164,8 @@ def _item(record: dict[str, Any]) -> Item:
         float(stored["seconds"]),
         source_size=source_size,
         output_size=output_size,
+        model=model and str(model),
+        denoise=denoise and float(denoise),
+        bytes=file_bytes and int(file_bytes),
+        settings=numbered.get(stored.get("settings", -1)),
     )
-    return Item(source, result)

@@ -16,7 +16,7 @@ from neural_enlarge.gui.models.library import Library
 from neural_enlarge.gui.preview.pane import PreviewPane
 from neural_enlarge.gui.queue.adding import PictureAdder, can_take
 from neural_enlarge.gui.queue.invitation import invitation
-from neural_enlarge.gui.queue.model import QueueModel
+from neural_enlarge.gui.queue.model import Queue
 from neural_enlarge.gui.queue.panel import QueuePanel
 from neural_enlarge.gui.run import questions
 from neural_enlarge.gui.run.bar import RunBar
@@ -24,6 +24,7 @@ from neural_enlarge.gui.run.plan_summary import PlanSummary
 from neural_enlarge.gui.run.runner import QueueRunner
 from neural_enlarge.gui.settings.devices import DeviceList
 from neural_enlarge.gui.settings.panel import SettingsPanel
+from neural_enlarge.gui.settings.scope import ScopeBar
 
 
 class Window(QMainWindow):
@@ -34,13 +35,14 @@ class Window(QMainWindow):
         self.setWindowTitle(APP_NAME)
         self.setWindowIcon(theme.app_icon())
         self.commands = Actions(self)
-        self.engine, self.queue = EngineThread(self), QueueModel(self)
+        self.engine, self.queue = EngineThread(self), Queue(self)
         self.library, self.devices = Library(self), DeviceList(self)
-        self.adder, self.runner = PictureAdder(self.queue), QueueRunner(self.queue, self.engine)
+        self.adder, self.runner = PictureAdder(self.queue), QueueRunner(self.queue)
         self.banner = Banner()
         self.queue_panel = QueuePanel(self.queue, self.commands)
         self.pane = PreviewPane(self.engine, self.library, self.commands)
         self.panel = SettingsPanel(self.library, self.devices)
+        self.scope = ScopeBar(self.queue, self.queue_panel.view, self.panel, self.commands)
         self.summary = PlanSummary(self.engine)
         self.run_bar = RunBar(self.commands)
         self.comparison = ComparisonTab(self.engine, self.pane.preview)
@@ -56,20 +58,20 @@ class Window(QMainWindow):
         self._middle = QStackedWidget()
         self._middle.addWidget(invitation(self.commands))
         self._middle.addWidget(self.pane)
-        summary = column(self.summary, margin=14)
-        summary.setContentsMargins(14, 4, 14, 12)
-        right = frame(column(self.panel, summary, spacing=0))
-        right.setMinimumWidth(19 * self.fontMetrics().height())
-        splitter = QSplitter(childrenCollapsible=False, handleWidth=1)
+        summary = column(self.panel.changed_options, self.summary, spacing=6)
+        summary.setContentsMargins(14, 4, 14, 10)
+        right = frame(column(self.scope, self.panel, summary, spacing=0))
+        right.setMinimumWidth(20 * self.fontMetrics().height())
+        splitter = self.splitter = QSplitter(childrenCollapsible=False, handleWidth=1)
         for part in (self.queue_panel, self._middle, right):
             splitter.addWidget(part)
         splitter.setStretchFactor(1, 1)
-        splitter.setSizes([280, 720, 280])
+        splitter.setSizes([300, 690, 290])
         page = column(self.banner, splitter, self.run_bar, spacing=0)
         page.setStretchFactor(splitter, 1)
         self.tabs = named(QTabWidget(), tr("Pages"))
         self.tabs.addTab(frame(page), tr("Enlarge"))
-        self.tabs.addTab(self.comparison, tr("Speed comparison"))
+        self.tabs.addTab(self.comparison, tr("Speed"))
         self.setCentralWidget(self.tabs)
         self._drop_cover = heading(tr("Drop to add"), 1.9)
         self._drop_cover.setObjectName("dropCover")
@@ -77,11 +79,12 @@ class Window(QMainWindow):
         self._drop_cover.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
         self._drop_cover.setParent(self)
         self._drop_cover.hide()
-        self.resize(self.screen().availableSize().boundedTo(QSize(1280, 760)))
+        room = self.screen().availableSize() - QSize(0, 40)  # less a title bar
+        self.resize(room.boundedTo(QSize(1280, 800)))
 
     def _show_queue_or_invitation(self) -> None:
-        self._middle.setCurrentIndex(1 if self.queue.items else 0)
-        self.queue_panel.setVisible(bool(self.queue.items))
+        self._middle.setCurrentIndex(1 if self.queue.by_path else 0)
+        self.queue_panel.setVisible(bool(self.queue.by_path))
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         # A result on its way out is not for us. Copying keeps a file manager from deleting.

@@ -5,7 +5,7 @@ import threading
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAccessible, QFileOpenEvent
-from PySide6.QtWidgets import QAbstractButton, QApplication, QLabel, QMessageBox
+from PySide6.QtWidgets import QApplication, QLabel, QMessageBox
 
 from neural_enlarge.gui.common import theme
 from neural_enlarge.gui.crashes import CrashReporter, log_file
@@ -67,13 +67,13 @@ def test_every_control_is_named_and_reached_by_tab_and_no_label_takes_markup(use
     user.click("More options")
     user.click("Other")
     reached = set()
-    for _ in range(80):
+    for _ in range(100):
         user.qtbot.keyClick(w.focusWidget(), Qt.Key.Key_Tab)
         reached.add(w.focusWidget())
     for control in reached:
         name = QAccessible.queryAccessibleInterface(control).text(QAccessible.Text.Name)
         assert name, control
-    settings = [each for each in vars(w.panel).values() if isinstance(each, QAbstractButton)]
+    settings = [w.panel.presets, w.panel.denoise, *w.panel.fields.values()]
     assert {*settings, w.queue_panel.view, w.pane.viewer, w.run_bar.start} <= reached
     labels = [label for label in w.findChildren(QLabel) if label.pixmap().isNull()]
     assert {label.textFormat() for label in labels} == {Qt.TextFormat.PlainText}

@@ -2,7 +2,9 @@
 
 import os
 import threading
+from contextlib import ExitStack
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 from PIL import Image
@@ -10,7 +12,9 @@ from PySide6.QtCore import QEvent, QMimeData, QPoint, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent, QImage
 from PySide6.QtWidgets import QAbstractButton, QApplication, QDialog, QFileDialog, QLineEdit
 
+from neural_enlarge.enlarging.enlarger import Enlarger
 from neural_enlarge.gui.controller import Controller
+from neural_enlarge.gui.queue import row_text
 from neural_enlarge.gui.window import Window
 
 PATIENCE_MS = 90_000
@@ -46,6 +50,7 @@ def pixels_of(image):
 class User:
     def __init__(self, qtbot):
         self.qtbot, self.window, self._gate = qtbot, Window(), threading.Event()
+        self._patches = ExitStack()
         self.controller = Controller(self.window)
         self.queue, self.viewer = self.window.queue, self.window.pane.viewer
         with qtbot.waitSignal(self.controller.autosave.restored, timeout=PATIENCE_MS):
@@ -57,6 +62,7 @@ class User:
             self.release()
             self.window.close_without_asking()
             self.window.wait_for_threads()
+            self._patches.close()
             self.window.deleteLater()
             QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
             self.window = None
@@ -95,6 +101,23 @@ class User:
         choice.view().setCurrentIndex(choice.model().index(choice.findData(value), 0))
         self.qtbot.keyClick(choice.view(), Qt.Key.Key_Return)
 
+    def type(self, control, text):
+        """In place of what the field holds, and then Tab."""
+        self.window.activateWindow()
+        control.setFocus()
+        self.wait(control.hasFocus)
+        self.qtbot.keyClick(control, Qt.Key.Key_A, Qt.KeyboardModifier.ControlModifier)
+        self.qtbot.keyClick(control, Qt.Key.Key_Backspace)
+        self.qtbot.keyClicks(control, text)
+        self.qtbot.keyClick(control, Qt.Key.Key_Tab)
+
+    def click_row(self, title, modifier=Qt.KeyboardModifier.NoModifier, x=120):
+        view = self.window.queue_panel.view
+        index = view.rows.index(self.rows.index(title))
+        view.scrollTo(index)
+        point = QPoint(x, view.visualRect(index).center().y())
+        self.qtbot.mouseClick(view.viewport(), Qt.MouseButton.LeftButton, modifier, point)
+
     def dialog(self, kind=QDialog):
         def shown():
             return [each for each in self.window.findChildren(kind) if each.isVisible()]
@@ -122,8 +145,7 @@ class User:
 
     def hold_at(self, number):
         """Start, and keep the real engine waiting before its `number`th picture until `release`."""
-        enlarger, reached = self.window.engine.enlarger, threading.Event()
-        enlarge, self.pictures_begun = enlarger.enlarge_many, 0
+        enlarge, reached, self.pictures_begun = Enlarger.enlarge_many, threading.Event(), 0
 
         def held(*arguments, **options):
             self.pictures_begun += 1
@@ -132,7 +154,7 @@ class User:
                 self._gate.wait()
             return enlarge(*arguments, **options)
 
-        enlarger.enlarge_many = held
+        self._patches.enter_context(patch.object(Enlarger, "enlarge_many", held))
         self.start()
         self.wait(reached.is_set)
 
@@ -154,7 +176,17 @@ class User:
 
     @property
     def settings(self):
-        return self.controller.settings
+        return self.queue.settings
+
+    @property
+    def rows(self):
+        """The headings and names in the queue, from the top."""
+        rows = self.window.queue_panel.view.rows
+        return [rows.index(number).data().replace(os.sep, "/") for number in range(rows.rowCount())]
+
+    def row_status(self, name):
+        [item] = [item for item in self.queue.items if item.path.name == name]
+        return row_text.status(item, self.queue.is_outdated(item))
 
     @property
     def statuses(self):

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QMainWindow, QMenu
 
 from neural_enlarge.gui.common import theme
@@ -32,9 +32,11 @@ COMMANDS = {
     "select_all": Command(tr("Select &All"), (Key.SelectAll,)),
     "remove": Command(tr("&Remove from Queue"), (Key.Delete, "Ctrl+Backspace")),
     "start": Command(tr("&Start"), ("Ctrl+Return", "Ctrl+Enter")),
+    "start_selected": Command(tr("Start Se&lected"), ("Ctrl+Shift+Return", "Ctrl+Shift+Enter")),
     "stop": Command(tr("St&op"), ("Ctrl+.",), "stop"),
     "retry": Command(tr("Retry &Failed")),
-    "again": Command(tr("Run &Again"), ("Ctrl+R",)),
+    "again": Command(tr("&Redo Selected"), ("Ctrl+R",)),
+    "reset_selected": Command(tr("Reset Own Se&ttings")),
     "clear_finished": Command(tr("&Clear Finished")),
     "clear_queue": Command(tr("Clear &Queue")),
     "clear_history": Command(tr("Clear &History…")),
@@ -44,23 +46,30 @@ COMMANDS = {
     "actual_size": Command(tr("&100%"), ("Ctrl+1",)),
     "beside": Command(tr("&Switch Slider and Side by Side"), ("Ctrl+B",)),
     "four_models": Command(tr("&Compare Four Models"), ("Ctrl+4",)),
+    "system_theme": Command(tr("S&ystem Theme")),
+    "light_theme": Command(tr("&Light Theme")),
+    "dark_theme": Command(tr("&Dark Theme")),
     "models": Command(tr("&Models…")),
     "devices": Command(tr("&Devices…")),
     "comparison": Command(tr("Speed &Comparison")),
+    "manual": Command(tr("&Manual"), (Key.HelpContents, "F1")),
     "log": Command(tr("Show the &Log")),
     "about": Command(tr("&About Neural Enlarge"), role=QAction.MenuRole.AboutRole),
 }
 
 # A dash is a separator.
-ROW_MENU = ("open_result", "show_result", "copy", "-", "again", "remove")
-QUEUE_MENU = ("watch", "retry", "again", "-", "clear_finished", "clear_queue", "clear_history")
+SELECTION = ("start_selected", "again", "reset_selected")
+LAYOUTS = ("beside", "four_models")
+THEMES = tuple(f"{name}_theme" for name in theme.THEMES)
+ROW_MENU = ("open_result", "show_result", "copy", "-", *SELECTION, "-", "remove")
+QUEUE_MENU = ("watch", "retry", "-", "clear_finished", "clear_queue", "clear_history")
 MENUS = {
     tr("&File"): ("open", "open_folder", "sample", "-", "open_result", "show_result", "-", "quit"),
     tr("&Edit"): ("copy", "paste", "-", "select_all", "remove"),
-    tr("&Queue"): ("start", "stop", "-", *QUEUE_MENU),
-    tr("&View"): ("zoom_in", "zoom_out", "fit", "actual_size", "-", "beside", "four_models"),
+    tr("&Queue"): ("start", "stop", "-", *SELECTION, "-", *QUEUE_MENU),
+    tr("&View"): ("zoom_in", "zoom_out", "fit", "actual_size", "-", *LAYOUTS, "-", *THEMES),
     tr("&Tools"): ("models", "devices", "comparison"),
-    tr("&Help"): ("log", "about"),
+    tr("&Help"): ("manual", "log", "about"),
 }
 
 
@@ -75,6 +84,9 @@ class Actions(dict[str, QAction]):
             action.setIconVisibleInMenu(False)
             if command.icon:
                 action.setIcon(theme.icon(command.icon))
+        themes = QActionGroup(window)
+        for name in THEMES:
+            themes.addAction(self[name]).setCheckable(True)
         for title, names in MENUS.items():
             self.fill(window.menuBar().addMenu(title), names)
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
+from PySide6.QtWidgets import QFileDialog, QInputDialog, QMessageBox, QWidget
 
 from neural_enlarge import __version__
 from neural_enlarge.gui.common import theme
@@ -33,6 +33,15 @@ def ask(
 
     box.finished.connect(answered)
     box.open()
+
+
+def ask_for_text(parent: QWidget, title: str, name: str, given: Callable[[str], object]) -> None:
+    dialog = QInputDialog(parent)
+    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    dialog.setWindowTitle(title)
+    dialog.setLabelText(name)
+    dialog.textValueSelected.connect(lambda text: given(text.strip()))
+    dialog.open()
 
 
 def choose_files(

@@ -1,4 +1,4 @@
-"""Colours, the style sheet and icons, following the system's light or dark theme."""
+"""Colours, the style sheet and icons, in a light and a dark theme."""
 
 from dataclasses import asdict, dataclass
 from functools import cache
@@ -74,6 +74,9 @@ _ICONS = {
     "stop": "M6 6h12v12H6z",
     "done": "M5 13l4 4 10-10",
     "failed": "M12 3l10 17H2zM12 10v4M12 17v.1",
+    "note": "M12 3a9 9 0 1 0 0 18a9 9 0 0 0 0-18zM12 11v6M12 7.5v.1",
+    "own": "M3 7h18M3 17h18M9 3v8M16 13v8",
+    "outdated": "M4 9h16M4 15h16M16 3L8 21",
     "close": "M6 6l12 12M18 6L6 18",
     "folded": "M9 6l6 6-6 6",
     "unfolded": "M6 9l6 6 6-6",
@@ -85,22 +88,37 @@ _ICONS = {
     "picture": "M4 5h16v14H4zM4 16l5-5 7 8M14 16l2-2 4 3M15.5 9v.1",
 }
 
-_colours = LIGHT
+_SCHEMES = {"light": Qt.ColorScheme.Light, "dark": Qt.ColorScheme.Dark}
+THEMES = ("system", *_SCHEMES)
+_colours, _chosen = LIGHT, THEMES[0]
 
 
 def colours() -> Colours:
     return _colours
 
 
-def follow_system(app: QApplication) -> None:
+def install(app: QApplication) -> None:
     app.setStyle("Fusion")
-    apply(app, app.styleHints().colorScheme())
-    app.styleHints().colorSchemeChanged.connect(lambda scheme: apply(app, scheme))
+    _apply(app, app.styleHints().colorScheme())
+    app.styleHints().colorSchemeChanged.connect(lambda scheme: _apply(app, scheme))
 
 
-def apply(app: QApplication, scheme: Qt.ColorScheme) -> None:
+def choose(name: str) -> None:
+    """One of THEMES."""
+    global _chosen
+    app, _chosen = QApplication.instance(), name
+    assert isinstance(app, QApplication)
+    # For the title bar and the system's dialogs. Not every platform obeys.
+    app.styleHints().setColorScheme(_SCHEMES.get(name, Qt.ColorScheme.Unknown))
+    _apply(app, app.styleHints().colorScheme())
+
+
+def _apply(app: QApplication, system: Qt.ColorScheme) -> None:
     global _colours
-    _colours = chosen = DARK if scheme == Qt.ColorScheme.Dark else LIGHT
+    chosen = DARK if _SCHEMES.get(_chosen, system) == Qt.ColorScheme.Dark else LIGHT
+    if chosen == _colours and app.styleSheet():
+        return
+    _colours = chosen
     role, palette = QPalette.ColorRole, QPalette(QColor(chosen.field), QColor(chosen.panel))
     for roles, colour in (
         ((role.Base, role.ToolTipBase), chosen.field),

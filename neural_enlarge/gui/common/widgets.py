@@ -75,6 +75,14 @@ def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
     return result
 
 
+def set_role(widget: QWidget, role: str) -> None:
+    """Its colour in the style sheet, which Qt does not look up again by itself."""
+    if (widget.property("role") or "") != role:
+        widget.setProperty("role", role)
+        widget.style().unpolish(widget)
+        widget.style().polish(widget)
+
+
 def heading(text: str = "", scale: float = 1.0) -> QLabel:
     result = label(text)
     result.setFont(theme.font(scale, strong=True))
@@ -85,6 +93,13 @@ def button(text: str, clicked: Callable[[], object], role: str = "") -> QPushBut
     result = QPushButton(text)
     result.setProperty("role", role)
     result.clicked.connect(lambda: clicked())
+    return result
+
+
+def action_button(text: str, action: QAction) -> QPushButton:
+    result = button(text, action.trigger)
+    result.setEnabled(action.isEnabled())
+    action.enabledChanged.connect(result.setEnabled)
     return result
 
 
@@ -129,8 +144,12 @@ class ElidedLabel(QLabel):
 class Choice(QComboBox):
     """A menu of values, each under its label."""
 
-    def __init__(self, name: str, labels: Mapping[Any, str] | None = None) -> None:
-        super().__init__()
+    def __init__(
+        self, name: str, labels: Mapping[Any, str] | None = None, editable: bool = False
+    ) -> None:
+        super().__init__(editable=editable, insertPolicy=QComboBox.InsertPolicy.NoInsert)
+        if editable:
+            self.setCompleter(None)  # type: ignore[arg-type]
         self.setAccessibleName(name)
         self.setItemDelegate(QStyledItemDelegate(self))  # the default ignores the style sheet
         self.setSizeAdjustPolicy(self.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)

@@ -57,7 +57,8 @@ def rough_duration(seconds: float) -> str:
 
 
 def file_size(count: int) -> str:
-    return QLocale().formattedDataSize(count, 0, QLocale.DataSizeFormat.DataSizeSIFormat)
+    decimals = int(10**6 <= count < 10**8 or count >= 10**9)
+    return QLocale().formattedDataSize(count, decimals, QLocale.DataSizeFormat.DataSizeSIFormat)
 
 
 def print_size(size: tuple[int, int], dpi: int, paper: str | None = None) -> str:

@@ -11,11 +11,13 @@ from uuid import uuid4
 from PySide6.QtCore import QMimeData, QObject, Signal
 from PySide6.QtGui import QImage
 
-from neural_enlarge.batch.planning.sources import Source, scan
-from neural_enlarge.batch.planning.task import reason_for
+from neural_enlarge.batch.planning.sources import scan
+from neural_enlarge.batch.source import Source
+from neural_enlarge.errors import reason_for
 from neural_enlarge.gui.common.background import Background
 from neural_enlarge.gui.common.words import tr
-from neural_enlarge.gui.queue.model import Item, QueueModel
+from neural_enlarge.gui.queue.item import Item
+from neural_enlarge.gui.queue.model import Queue
 from neural_enlarge.locations import data_folder, resource
 from neural_enlarge.models.files import is_model_file, models_in
 
@@ -34,13 +36,12 @@ def can_take(data: QMimeData) -> bool:
 
 
 class PictureAdder(QObject):
-    arrived = Signal(object)  # the path of the first picture of a lot
+    arrived = Signal(object)  # the path of the first of the pictures given
     model_given = Signal(object)  # the path of a model file, or of a folder of them
     failed = Signal(str)
 
-    def __init__(self, queue: QueueModel) -> None:
+    def __init__(self, queue: Queue) -> None:
         super().__init__(queue)
-        self.output: Path | None = None  # not searched for pictures
         self._queue = queue
         self._background = Background("adding", self)
         queue.removed.connect(self._delete_pasted)
@@ -48,7 +49,8 @@ class PictureAdder(QObject):
     def add_paths(self, paths: Iterable[Path], then: Callable[[], object] | None = None) -> None:
         """With `then`, which is called after the search, it is no failure to find nothing."""
         roots = {item.source.root for item in self._queue.items}
-        search = partial(self._search, paths, roots - {None}, self.output, then is not None)
+        output = self._queue.settings.output  # not searched for pictures
+        search = partial(self._search, paths, roots - {None}, output, then is not None)
         self._background.submit(search, lambda _: then and then(), self._fail)
 
     def add_sample(self) -> None:

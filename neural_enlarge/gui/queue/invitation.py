@@ -8,13 +8,15 @@ from neural_enlarge.gui.common.actions import Actions
 from neural_enlarge.gui.common.widgets import STRETCH, button, column, frame, heading, label, row
 from neural_enlarge.gui.common.words import tr
 
+FORMATS = "JPEG · PNG · WebP · HEIC · AVIF · JPEG XL · TIFF · GIF · BMP · TGA · DDS · CBZ"
+
 
 def invitation(actions: Actions) -> QWidget:
     logo = QLabel()
     logo.setPixmap(theme.app_icon().pixmap(88))
     title = heading(tr("Drop pictures or folders here"), 1.9)
     promise = label(tr("They come out bigger and sharp. Originals are never changed."), "muted")
-    formats = label("JPEG · PNG · WebP · HEIC · TIFF · AVIF · GIF · BMP · TGA · DDS", "muted")
+    formats = label(FORMATS, "muted", wrap=True)
     formats.setFont(theme.font(0.9))
     for each in (logo, title, promise, formats):
         each.setAlignment(Qt.AlignmentFlag.AlignCenter)

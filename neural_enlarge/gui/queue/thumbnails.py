@@ -8,7 +8,7 @@ from typing import NamedTuple
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QImage
 
-from neural_enlarge.batch.planning.task import reason_for
+from neural_enlarge.errors import reason_for
 from neural_enlarge.gui.common.background import Background
 
 LONG_EDGE = 144

@@ -1,46 +1,41 @@
-"""The queue on screen."""
+"""The queue on screen: selecting, folding, and dragging results out."""
 
-from contextlib import suppress
+from itertools import groupby
 from pathlib import Path
 
-from PySide6.QtCore import QEvent, QPoint, QRect, QRectF, QSize, Qt, Signal
-from PySide6.QtGui import QColor, QDrag, QImage, QKeyEvent, QMouseEvent, QPainter, QPainterPath
-from PySide6.QtWidgets import (
-    QApplication,
-    QHeaderView,
-    QStyle,
-    QStyledItemDelegate,
-    QStyleOptionViewItem,
-    QTableView,
-)
+from PySide6.QtCore import QEvent, QItemSelection, QItemSelectionModel, QPoint, Qt, Signal
+from PySide6.QtGui import QDrag, QKeyEvent, QMouseEvent
+from PySide6.QtWidgets import QApplication, QHeaderView, QTableView
 
-from neural_enlarge.enlarging.sizing import target_size
-from neural_enlarge.errors import EnlargeError
-from neural_enlarge.gui.common import theme, words
+from neural_enlarge.gui.common import theme
 from neural_enlarge.gui.common.words import tr
-from neural_enlarge.gui.queue.model import Index, Item, QueueModel
+from neural_enlarge.gui.queue.item import Item
+from neural_enlarge.gui.queue.model import Queue
 from neural_enlarge.gui.queue.results import as_files
+from neural_enlarge.gui.queue.row_painter import ARROW_WIDTH, RowPainter
+from neural_enlarge.gui.queue.rows import Folder, Row, Rows
 from neural_enlarge.gui.queue.thumbnails import Thumbnails
-from neural_enlarge.settings import Settings
 
-PADDING = 8
-MARK = 13  # the side of the tick or the warning sign
+Select = QItemSelectionModel.SelectionFlag
 
 
 class QueueView(QTableView):
     """A table of one column, since a list view visits every row whenever one is added."""
 
-    current_changed = Signal()
+    selection_changed = Signal()  # the selected pictures, or the current one
     space_held = Signal(bool)
 
-    def __init__(self, queue: QueueModel) -> None:
+    def __init__(self, queue: Queue) -> None:
         super().__init__()
-        self.queue = queue
-        self.settings = Settings()  # for the new size of pictures that wait
-        self.thumbnails = Thumbnails(self)
+        self.rows, self.thumbnails = Rows(queue), Thumbnails(self)
+        self._queue = queue
+        self._painter = RowPainter(self, queue, self.rows, self.thumbnails)
+        self._current: Path | None = None
+        self._headings: list[int] = []
         self._pressed: QPoint | None = None
-        self.setModel(queue)
-        self.setItemDelegate(_Row(self))
+        self._before_reset: tuple[set[Row], Row | None, int, int] | None = None
+        self.setModel(self.rows)
+        self.setItemDelegate(self._painter)
         self.setAccessibleName(tr("Queue"))
         self.setShowGrid(False)
         self.setTabKeyNavigation(False)
@@ -50,33 +45,100 @@ class QueueView(QTableView):
             header.hide()
         self.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
         self.verticalHeader().setDefaultSectionSize(3 * self.fontMetrics().height() + 22)
-        self.thumbnails.arrived.connect(self.viewport().update)
-        self.selectionModel().currentChanged.connect(self.current_changed)
+        for signal in (self.thumbnails.arrived, queue.edited, queue.progressed):
+            signal.connect(self.viewport().update)
+        self.selectionModel().currentChanged.connect(self._selection_changed)
+        self.selectionModel().selectionChanged.connect(self._selection_changed)
+        self.rows.rowsInserted.connect(lambda _, first, last: self._rows_added(first))
+        self.rows.modelAboutToBeReset.connect(self._remember_selection)
+        self.rows.modelReset.connect(self._restore_selection)
 
     @property
     def current(self) -> Item | None:
-        index = self.currentIndex()
-        return self.queue.items[index.row()] if index.isValid() else None
+        """The picture in the viewer."""
+        return self._queue.by_path.get(self._current) if self._current else None
 
     @property
     def selected(self) -> list[Item]:
-        """With nothing selected, the picture in the viewer."""
-        spans = self.selectionModel().selection().toList()
-        rows = {row for span in spans for row in range(span.top(), span.bottom() + 1)}
-        chosen = [self.queue.items[row] for row in sorted(rows)]
-        return chosen or ([self.current] if self.current else [])
+        """With nothing selected, the current picture."""
+        items = filter(None, map(self._queue.by_path.get, self._painter.selected))
+        return list(items) or list(filter(None, [self.current]))
 
-    def set_settings(self, settings: Settings) -> None:
-        self.settings = settings
-        self.viewport().update()
+    @property
+    def has_folder_selected(self) -> bool:
+        return any(isinstance(row, Folder) for row in self._selected_rows())
 
-    def select(self, row: int) -> None:
-        index = self.queue.index(min(row, len(self.queue.items) - 1))
-        flag = self.selectionModel().SelectionFlag.ClearAndSelect
-        self.selectionModel().setCurrentIndex(index, flag)
+    def select(self, position: int) -> None:
+        """The picture at this position in the queue."""
+        self.reveal(self._queue.items[position])
+
+    def reveal(self, item: Item) -> None:
+        index = self.rows.index(self.rows.reveal(item))
+        self.selectionModel().setCurrentIndex(index, Select.ClearAndSelect)
 
     def selected_results(self) -> list[Path]:
         return [item.output for item in self.selected if item.output]
+
+    def _row(self, number: int) -> Row | None:
+        return self.rows.rows[number] if number >= 0 else None
+
+    def _selected_rows(self) -> list[Row]:
+        spans = sorted((s.top(), s.bottom()) for s in self.selectionModel().selection().toList())
+        return [row for top, bottom in spans for row in self.rows.rows[top : bottom + 1]]
+
+    def _selection_changed(self) -> None:
+        if self._before_reset is None:
+            row = self._row(self.currentIndex().row())
+            self._current = row.shown[0] if isinstance(row, Folder) else row
+            self._painter.selected = self.rows.pictures_of(self._selected_rows())
+            self.viewport().update()
+            self.selection_changed.emit()
+
+    def _rows_added(self, first: int) -> None:
+        height = self.fontMetrics().height() + 14
+        self.setUpdatesEnabled(False)  # or each heading would lay out all the rows again
+        while self._headings and self._headings[-1] >= first:  # heights outlast a reset
+            self.setRowHeight(self._headings.pop(), self.verticalHeader().defaultSectionSize())
+        for number, row in enumerate(self.rows.rows[first:], first):
+            if isinstance(row, Folder):
+                self._headings.append(number)
+                self.setRowHeight(number, height)
+        self.setUpdatesEnabled(True)
+        if self.currentIndex().isValid():
+            self._selection_changed()  # a selected folder may have grown
+        elif self._before_reset is None:
+            self._select_picture_near(0)
+
+    def _select_picture_near(self, number: int) -> None:
+        rows = self.rows.rows
+        number = min(number, len(rows) - 1)
+        near = (*range(number, len(rows)), *range(number, -1, -1)) if rows else ()
+        number = next((n for n in near if isinstance(rows[n], Path)), number)
+        self.selectionModel().setCurrentIndex(self.rows.index(number), Select.ClearAndSelect)
+
+    def _remember_selection(self) -> None:
+        number, scrolled = self.currentIndex().row(), self.verticalScrollBar().value()
+        self._before_reset = set(self._selected_rows()), self._row(number), number, scrolled
+
+    def _restore_selection(self) -> None:
+        assert self._before_reset is not None
+        (chosen, current, number, scrolled), rows = self._before_reset, self.rows.rows
+        self._rows_added(0)
+        if current and current in rows:
+            selection, top = QItemSelection(), 0
+            for is_chosen, span in groupby(rows, chosen.__contains__):
+                first, top = top, top + len(list(span))
+                if is_chosen:
+                    selection.select(self.rows.index(first), self.rows.index(top - 1))
+            index = self.rows.index(rows.index(current))
+            self.selectionModel().setCurrentIndex(index, Select.NoUpdate)
+            self.selectionModel().select(selection, Select.ClearAndSelect)
+        else:
+            self._select_picture_near(max(number, 0))
+        self.updateGeometries()
+        self.verticalScrollBar().setValue(scrolled)
+        self._before_reset = None
+        self._selection_changed()
 
     def event(self, event: QEvent) -> bool:
         """Space shows the original, as it does in the viewer."""
@@ -92,14 +154,31 @@ class QueueView(QTableView):
             return True
         return super().event(event)
 
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        row = self._row(self.currentIndex().row())
+        if isinstance(row, Folder) and event.key() in (Qt.Key.Key_Left, Qt.Key.Key_Right):
+            self.rows.collapse(row, event.key() == Qt.Key.Key_Left)
+        else:
+            super().keyPressEvent(event)
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        row = self._row(self.indexAt(event.position().toPoint()).row())
+        if isinstance(row, Folder):
+            self.rows.collapse(row, not row.is_collapsed)
+        else:
+            super().mouseDoubleClickEvent(event)
+
     def mousePressEvent(self, event: QMouseEvent) -> None:
         point = event.position().toPoint()
-        index = self.indexAt(point)
-        has_result = index.isValid() and self.queue.items[index.row()].output
+        row = self._row(self.indexAt(point).row())
+        has_result = isinstance(row, Path) and self._queue.by_path[row].output
         self._pressed = point if has_result else None
         # With dragging on, Qt keeps a selection of several rows through the press.
         self.setDragEnabled(bool(has_result))
-        super().mousePressEvent(event)
+        if isinstance(row, Folder) and point.x() < ARROW_WIDTH:
+            self.rows.collapse(row, not row.is_collapsed)
+        else:
+            super().mousePressEvent(event)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         if self._pressed is None or event.buttons() != Qt.MouseButton.LeftButton:
@@ -112,92 +191,3 @@ class QueueView(QTableView):
             drag.setMimeData(as_files(self.selected_results()))
             drag.setPixmap(theme.icon("picture").pixmap(32))
             drag.exec(Qt.DropAction.CopyAction)
-
-
-class _Row(QStyledItemDelegate):
-    def __init__(self, view: QueueView) -> None:
-        super().__init__(view)
-        self._view = view
-
-    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
-        item, colours = self._view.queue.items[index.row()], theme.colours()
-        thumbnail = self._view.thumbnails.get(item.path)
-        card = option.rect.adjusted(6, 1, -6, -1)
-        painter.save()
-        painter.setRenderHints(
-            QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform
-        )
-        is_selected = option.state & QStyle.StateFlag.State_Selected
-        has_focus = option.state & QStyle.StateFlag.State_HasFocus
-        painter.setPen(QColor(colours.accent if has_focus else "transparent"))
-        painter.setBrush(QColor(colours.selected if is_selected else "transparent"))
-        painter.drawRoundedRect(QRectF(card).adjusted(0.5, 0.5, -0.5, -0.5), 8, 8)
-        inner = card.adjusted(PADDING, PADDING, -PADDING, -PADDING)
-        square = QRect(inner.topLeft(), QSize(inner.height(), inner.height()))
-        _paint_thumbnail(painter, square, thumbnail.image)
-        line = inner.adjusted(square.width() + 10, 0, 0, 0)
-        line.setHeight(inner.height() // 3)
-        _paint_text(painter, line, item.path.name, colours.text, Qt.TextElideMode.ElideMiddle)
-        if sizes := self._sizes(item, thumbnail.size):
-            line.translate(0, line.height() + 1)
-            _paint_text(painter, line, sizes, colours.muted)
-        self._paint_status(painter, line.translated(0, line.height() + 1), item, thumbnail.problem)
-        painter.restore()
-
-    def _sizes(self, item: Item, size: tuple[int, int] | None) -> str:
-        new_size = None
-        if item.result:
-            size, new_size = item.result.source_size or size, item.result.output_size
-        elif size:
-            with suppress(EnlargeError):
-                new_size = target_size(size, self._view.settings)
-        return " → ".join(f"{each[0]}×{each[1]}" for each in (size, new_size) if each)
-
-    def _paint_status(
-        self, painter: QPainter, line: QRect, item: Item, problem: str | None
-    ) -> None:
-        colours, fraction = theme.colours(), self._view.queue.working.get(item.path)
-        if item.result is None and fraction is not None:
-            bar = QRectF(line.x(), line.center().y() - 1, line.width(), 4)
-            painter.setPen(Qt.PenStyle.NoPen)
-            for colour, share in ((colours.line, 1), (colours.button, fraction)):
-                painter.setBrush(QColor(colour))
-                painter.drawRoundedRect(bar.adjusted(0, 0, (share - 1) * bar.width(), 0), 2, 2)
-            return
-        text, colour = item.status_text, colours.muted
-        if problem and not item.result:
-            text = words.sentence(problem)
-        if item.result or problem:
-            is_failure = item.output is None
-            colour = colours.bad if is_failure else colours.good
-            mark = QRect(line.x(), line.center().y() - MARK // 2, MARK, MARK)
-            theme.icon("failed" if is_failure else "done", colour).paint(painter, mark)
-            line = line.adjusted(MARK + 4, 0, 0, 0)
-        _paint_text(painter, line, text, colour)
-
-
-def _paint_text(
-    painter: QPainter,
-    line: QRect,
-    text: str,
-    colour: str,
-    elide: Qt.TextElideMode = Qt.TextElideMode.ElideRight,
-) -> None:
-    painter.setPen(QColor(colour))
-    flags = Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine | Qt.TextFlag.TextDontClip
-    painter.drawText(line, flags, painter.fontMetrics().elidedText(text, elide, line.width()))
-
-
-def _paint_thumbnail(painter: QPainter, square: QRect, image: QImage | None) -> None:
-    outline = QPainterPath()
-    outline.addRoundedRect(square, 6, 6)
-    painter.fillPath(outline, QColor(theme.colours().hover))
-    if image is None:
-        theme.icon("picture").paint(painter, square.adjusted(13, 13, -13, -13))
-        return
-    side = min(image.width(), image.height())
-    middle = QRect((image.width() - side) // 2, (image.height() - side) // 2, side, side)
-    painter.save()
-    painter.setClipPath(outline)
-    painter.drawImage(square, image, middle)
-    painter.restore()

@@ -12,6 +12,7 @@ from neural_enlarge.batch.events import Progress
 from neural_enlarge.gui.common import theme, words
 from neural_enlarge.gui.common.actions import Actions
 from neural_enlarge.gui.common.widgets import (
+    STRETCH,
     ElidedLabel,
     Segments,
     button,
@@ -22,7 +23,7 @@ from neural_enlarge.gui.common.widgets import (
     named,
     row,
 )
-from neural_enlarge.gui.common.words import tr
+from neural_enlarge.gui.common.words import plural, tr
 from neural_enlarge.gui.run.rate_graph import RateGraph
 from neural_enlarge.gui.run.runner import Run
 
@@ -30,6 +31,10 @@ if TYPE_CHECKING:
     from neural_enlarge.engines.devices.device import Device
 
 PATHS = {"deconv": tr("Deconvolution"), "phase-shift": tr("Phase shift")}
+METHOD_TIP = tr(
+    "Two ways to do the last step of enlarging. They give exactly the same picture, and "
+    "Deconvolution is usually quicker. The Speed tab times them."
+)
 
 
 class RunBar(QFrame):
@@ -48,21 +53,23 @@ class RunBar(QFrame):
         self._throughput = frame(
             row(self.graph, column(self.rate, label(tr("megapixels/s"), "muted"), spacing=0))
         )
-        self.subpixel = Segments(tr("Sub-pixel method"), PATHS)
-        self.subpixel.setToolTip(tr("Two ways to compute the very same pixels"))
+        self.subpixel = Segments(tr("Speed"), PATHS)
+        self.subpixel.setToolTip(words.tooltip(METHOD_TIP))
+        method_title = label(tr("Speed only: the picture is the same"), "muted")
         self.figures = {path: label(role="muted") for path in PATHS}
-        for figure in self.figures.values():
-            figure.setAlignment(Qt.AlignmentFlag.AlignCenter)
-            figure.setFont(theme.font(0.9))
+        for small in (method_title, *self.figures.values()):
+            small.setAlignment(Qt.AlignmentFlag.AlignCenter)
+            small.setFont(theme.font(0.9))
         self.device = named(QToolButton(), tr("Device"))
         self.device.setText(tr("Starting…"))
         self.device.setIcon(theme.icon("chip"))
         self.device.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         self.device.clicked.connect(actions["devices"].trigger)
         progress = column(self.status, self.bar, self.detail, spacing=4)
-        method = column(self.subpixel, row(*self.figures.values(), spacing=0), spacing=1)
+        figures = row(*self.figures.values(), spacing=0)
+        method = column(STRETCH, method_title, self.subpixel, figures, STRETCH, spacing=1)
         layout = row(row(self.start, self.stop), progress, self._throughput, method, self.device)
-        layout.setContentsMargins(14, 8, 10, 8)
+        layout.setContentsMargins(14, 4, 10, 4)
         layout.setSpacing(18)
         layout.setStretchFactor(progress, 1)
         self.setLayout(layout)
@@ -84,8 +91,8 @@ class RunBar(QFrame):
         self.device.setToolTip(words.tooltip(f"{device.name} ({device.id})"))
         self.device.setAccessibleName(tr("Device: {}").format(device.name))
 
-    def show_buttons(self, run: Run | None, can_start: bool, is_repeat: bool) -> None:
-        text, icon = tr("Start again") if is_repeat else tr("Start"), "play"
+    def show_buttons(self, run: Run | None, can_start: bool) -> None:
+        text, icon = tr("Start"), "play"
         if run:
             text, icon = (tr("Resume"), "play") if run.paused else (tr("Pause"), "pause")
         is_running = run is not None and not run.stopped
@@ -103,17 +110,23 @@ class RunBar(QFrame):
         self.detail.setText(detail)
         self.detail.setVisible(bool(detail))
 
-    def show_queue(self, counts: Mapping[str, int]) -> None:
+    def show_queue(self, counts: Mapping[str, int], outdated: int) -> None:
         if not any(counts.values()):
             self.clear()
         if counts["waiting"]:
             self.show_text(tr("{} ready").format(words.pictures(counts["waiting"])))
+        elif outdated:
+            self.show_text(
+                plural(
+                    "{count} result has old settings", "{count} results have old settings", outdated
+                ),
+                tr("Start enlarges with the new ones."),
+            )
         else:
             self.show_text(tally(counts) or tr("Add some pictures to begin"))
 
     def show_progress(self, progress: Progress, run: Run, waiting: int) -> None:
-        ended = run.counts.total()
-        status = tr("{:,} of {:,} finished").format(ended, ended + waiting)
+        status = tr("{:,} of {:,} finished").format(run.ended, run.ended + waiting)
         details = []
         if progress.seconds_left is not None:
             details.append(tr("About {} left").format(words.rough_duration(progress.seconds_left)))
@@ -132,7 +145,7 @@ class RunBar(QFrame):
         self.bar.setValue(round(1000 * progress.fraction))
         for path, rate in progress.by_subpixel.items():
             self.figures[path].setText(tr("{} MP/s").format(_figure(rate)))
-            self.figures[path].setToolTip(tr("The network alone, without reading and writing"))
+            self.figures[path].setToolTip(tr("Megapixels a second, without opening and saving"))
             for figure in self.figures.values():
                 figure.show()
 
@@ -144,7 +157,9 @@ class RunBar(QFrame):
 
 def tally(counts: Mapping[str, int]) -> str:
     texts = {
-        "done": tr("{:,} enlarged"),
+        "enlarged": tr("{:,} enlarged"),
+        "reduced": tr("{:,} made smaller"),
+        "same size": tr("{:,} left the same size"),
         "skipped": tr("{:,} already done"),
         "failed": tr("{:,} failed"),
         "waiting": tr("{:,} still waiting"),

@@ -20,7 +20,7 @@ def about_results_in_the_way(parent: QWidget, runner: QueueRunner, outputs: list
         "{count} pictures were already enlarged with other settings.",
         len(outputs),
     )
-    detail = tr("Keep both gives each new result a numbered name. Replace deletes the earlier one.")
+    detail = tr("Keep both saves the new result beside the old, under another name.")
     answers = {
         tr("Keep both"): partial(runner.resolve, "keep"),
         tr("Replace"): partial(runner.resolve, "replace"),
@@ -30,7 +30,7 @@ def about_results_in_the_way(parent: QWidget, runner: QueueRunner, outputs: list
 
 def about_a_slow_model(parent: QWidget, runner: QueueRunner, seconds: float) -> None:
     question = tr("With this model it will take about {}.").format(words.rough_duration(seconds))
-    detail = tr("Standard and Fast are far quicker. You can pause or stop at any time.")
+    detail = tr("The built-in models are far quicker. You can pause or stop at any time.")
     ask(parent, question, detail, {tr("Continue"): runner.resume}, runner.stop, True)
 
 

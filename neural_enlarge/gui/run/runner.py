@@ -1,107 +1,120 @@
-"""Runs the queue on the engine's thread, and brings the batch's events back to the window."""
+"""Gives the queue's pictures to a batch, and brings its events back to the window's thread."""
 
 from __future__ import annotations
 
 import time
 from collections import Counter, deque
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from functools import partial
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from neural_enlarge.batch.events import Added, Event, Notice, Progress, Result, Started
-from neural_enlarge.batch.planning.sources import Source
-from neural_enlarge.batch.planning.task import reason_for
+from neural_enlarge.batch.events import Added, Event, InTheWay, Notice, Progress, Result, Started
+from neural_enlarge.errors import reason_for
 from neural_enlarge.gui.common.background import Background
-from neural_enlarge.gui.common.engine_thread import EngineThread
-from neural_enlarge.gui.queue.model import Item, QueueModel
-from neural_enlarge.models.library.library import BUNDLED
+from neural_enlarge.gui.queue.item import Item
+from neural_enlarge.gui.queue.model import Queue
 from neural_enlarge.settings import Settings
 
 if TYPE_CHECKING:
-    from neural_enlarge.batch.planning.names import Conflicts
     from neural_enlarge.batch.run import Batch
     from neural_enlarge.engines.devices.device import Device
 
 SLOW_SECONDS = 60
 REFRESH_MS = 100
-EVENTS_AT_ONCE = 1000
+LONGEST_TURN_SECONDS = 0.02  # for events, before the window has its turn
 
 
 @dataclass
 class Run:
-    """From Start to the end. It takes a new batch whenever the queue outgrows the current one."""
+    """From Start to the end."""
 
-    settings: Settings
+    settings: Settings  # for the pictures that arrive meanwhile
+    takes_arrivals: bool = False
     watch: list[Path] = field(default_factory=list)
-    in_the_way: Conflicts = "stop"
+    lots: list[Settings] = field(default_factory=list)
     paused: bool = False
     stopped: bool = False
-    time_accepted: bool = False
+    is_time_asked: bool = False
     device: Device | None = None
     began: float = field(default_factory=time.perf_counter)
     seconds: float = 0.0
-    counts: Counter[str] = field(default_factory=Counter)
+    counts: Counter[str] = field(default_factory=Counter)  # by tag
     failures: list[Result] = field(default_factory=list)
     last_output: Path | None = None
+
+    @property
+    def ended(self) -> int:
+        return self.counts["done"] + self.counts["skipped"] + self.counts["failed"]
+
+
+@dataclass
+class _TooSlow:
+    seconds: float
 
 
 class QueueRunner(QObject):
     state_changed = Signal()
-    progressed = Signal(object, object, int)  # a Progress, the Run, and how many wait
+    progressed = Signal(object, object, int)  # a Progress, the Run, and how many it has left
+    device_opened = Signal(object)
     noticed = Signal(str)
-    failed = Signal(str)
     ended = Signal(object)  # the Run
+    failed = Signal(str)
     # The run waits after each of these two, until it is answered or stopped.
     results_in_the_way = Signal(object)  # their paths; answer with `resolve`
     slow = Signal(float)  # the estimate in seconds; answer with `resume`
 
-    def __init__(self, queue: QueueModel, engine: EngineThread) -> None:
+    def __init__(self, queue: Queue) -> None:
         super().__init__(queue)
         self.run: Run | None = None
-        self._queue, self._engine = queue, engine
-        self._planner = Background("additions", self)
+        self._queue = queue
+        self._thread = Background("batch", self)
         self._batch: Batch | None = None
-        self._given: set[Path] = set()  # to the batch, and not yet back
-        self._redoing = False
-        self._events: deque[Event | Exception | None] = deque()  # the last two end a batch
+        self._held: list[tuple[list[Item], Settings, bool]] = []  # while no batch takes them
+        self._events: deque[Event | _TooSlow | Exception | None] = deque()  # the last two end it
         self._timer = QTimer(self, interval=REFRESH_MS)
         self._timer.timeout.connect(self._take_events)
-        queue.edited.connect(self._follow_queue)
+        queue.edited.connect(self._take_arrivals)
         queue.removed.connect(self._withdraw)
 
-    def start(self, settings: Settings) -> None:
-        run = self.run = Run(settings, time_accepted=settings.model in BUNDLED)
-        self._events.clear()
-        self._timer.start()
+    def start(self, items: Collection[Item], takes_arrivals: bool = False) -> None:
+        """Enlarge these with the settings that they have now, in the run under way if any."""
+        if self.run is None:
+            run = self.run = Run(self._queue.settings)
+            self._timer.start()
+            load = partial(import_module, "neural_enlarge.batch.run")  # too slow for this thread
+            self._thread.submit(load, lambda _: self._open(run), self._ended)
+        for settings, group in self._queue.by_settings(items):
+            self._give(group, settings)
+        self.run.takes_arrivals |= takes_arrivals
+        self._queue.progressed.emit()
         self.state_changed.emit()
-        self._engine.submit(
-            self._load, lambda _: self._next_batch() if run is self.run else None, self._batch_ended
-        )
 
     def watch(self, folder: Path) -> None:
         if self.run and folder not in self.run.watch:
             self.run.watch.append(folder)
-            self._replace_batch()
+            if self._batch:
+                self._batch.watch(folder)
             self.state_changed.emit()
 
     def pause(self) -> None:
         if self.run:
             self.run.paused = True
-            self._obey()
+            self._pass_on_state()
 
     def resume(self) -> None:
         if self.run:
             self.run.paused = False
-            self._obey()
+            self._pass_on_state()
 
     def stop(self) -> None:
         if self.run:
             self.run.stopped = True
-            self._obey()
+            self._pass_on_state()
             if self._batch is None:
                 self._finish(self.run)
 
@@ -111,155 +124,123 @@ class QueueRunner(QObject):
             self._batch.abandon()
         self._timer.stop()
 
-    def resolve(self, in_the_way: Conflicts) -> None:
-        if self.run:
-            self.run.in_the_way = in_the_way
-            self._next_batch()
+    def resolve(self, answer: Literal["keep", "replace"]) -> None:
+        if self._batch:
+            self._batch.resolve(answer)
 
     def set_subpixel(self, subpixel: str) -> None:
-        if self.run:
+        if self.run and self.run.settings.subpixel != subpixel:
             self.run.settings = replace(self.run.settings, subpixel=subpixel)
-            self._obey()
+            self._pass_on_state()
 
-    def _load(self) -> object:
-        """These imports are too slow for the window's thread."""
-        return import_module("neural_enlarge.batch.run"), self._engine.enlarger
-
-    def _obey(self) -> None:
+    def _pass_on_state(self) -> None:
         if self.run and (batch := self._batch):
             batch.set_subpixel(self.run.settings.subpixel)
             (batch.stop if self.run.stopped else batch.pause if self.run.paused else batch.resume)()
         self.state_changed.emit()
 
-    def _replace_batch(self) -> None:
-        if self._batch:
-            self._batch.stop()
+    def _give(self, items: list[Item], settings: Settings) -> None:
+        assert self.run is not None
+        self.run.lots.append(settings)
+        self._queue.started.update((item.path, settings) for item in items)
+        for again in {item.again for item in items}:
+            lot = [item for item in items if item.again == again]
+            if not (self._batch and self._batch.add([i.source for i in lot], settings, again)):
+                self._held.append((lot, settings, again))
 
-    def _follow_queue(self) -> None:
-        if self._batch is None:
-            return
-        new = [item for item in self._queue.with_status("waiting") if item.path not in self._given]
-        if any(item.again for item in new):
-            self._replace_batch()
-        elif new and self.run and not self._redoing:
-            self._given.update(item.path for item in new)
-            self._offer(self._batch, [item.source for item in new], self.run.in_the_way)
+    def _take_arrivals(self) -> None:
+        queue, run = self._queue, self.run
+        if run and run.takes_arrivals:
+            new = [item for item in queue.with_status("waiting") if item.path not in queue.started]
+            for settings, group in queue.by_settings(new):
+                self._give(group, settings if group[0].own else run.settings)
 
     def _withdraw(self, items: list[Item]) -> None:
-        self._given -= {item.path for item in items}
+        started = [item.source for item in items if self._queue.started.pop(item.path, None)]
         if self._batch:
-            self._batch.remove(item.source for item in items)
+            self._batch.remove(started)
 
-    def _offer(self, batch: Batch, sources: list[Source], in_the_way: Conflicts) -> None:
-        """Only a new batch asks about results in the way, so look before adding to this one."""
-        from neural_enlarge.batch.planning.plan import make_plan
-
-        def add() -> None:
-            batch.add(source for source in sources if source.path in self._given)
-
-        self._planner.submit(
-            lambda: make_plan(sources, batch.settings, in_the_way, check=self._planner.check),
-            lambda plan: batch.stop() if plan.in_the_way else add(),
-            lambda error: batch.stop(),  # the next batch meets the error too, and reports it
-        )
-
-    def _next_batch(self) -> None:
+    def _open(self, run: Run) -> None:
         from neural_enlarge.batch.run import Batch
 
-        run, waiting = self.run, self._queue.with_status("waiting")
-        assert run is not None
-        if run.stopped or not (waiting or run.watch):
-            self._finish(run)
+        if run is not self.run:  # stopped while that was being imported
             return
-        redo = [item for item in waiting if item.again]
-        self._redoing, self._given = bool(redo), {item.path for item in redo or waiting}
-        batch: Batch = Batch(
-            [item.source for item in redo or waiting],
-            run.settings,
-            enlarger=self._engine.enlarger,
-            watch=() if redo else tuple(run.watch),
-            in_the_way=run.in_the_way,
-            again=bool(redo),
-            on_event=lambda event: self._on_event(event, run, batch),
-        )
-        self._batch = batch
-        self._obey()
-        self._engine.submit(partial(_run_through, batch), self._batch_ended, self._batch_ended)
 
-    def _on_event(self, event: Event, run: Run, batch: Batch) -> None:
-        """On the engine's thread."""
-        if _needs_asking(event, run):
-            batch.pause()
-        self._events.append(event)
+        def on_event(event: Event) -> None:
+            self._events.append(event)
+            if isinstance(event, Started) and not run.is_time_asked and _is_too_slow(event, run):
+                run.is_time_asked = True
+                batch.pause()
+                self._events.append(_TooSlow(event.estimated_seconds))
 
-    def _batch_ended(self, error: Exception | None) -> None:
+        batch = Batch((), run.settings, in_the_way="ask", on_event=on_event)
+        for items, settings, again in self._held:
+            batch.add([i.source for i in items if i.path in self._queue.started], settings, again)
+        for folder in run.watch:  # afterwards, so that it does not find those again
+            batch.watch(folder)
+        self._batch, self._held = batch, []
+        self._pass_on_state()
+        self._thread.submit(partial(_run_through, batch), self._ended, self._ended)
+
+    def _ended(self, error: Exception | None) -> None:
         self._events.append(error)
         self._take_events()
 
     def _take_events(self) -> None:
-        for _ in range(min(len(self._events), EVENTS_AT_ONCE)):
-            if self.run:
-                self._take(self._events.popleft(), self.run)
+        deadline = time.perf_counter() + LONGEST_TURN_SECONDS
+        while self._events and self.run and time.perf_counter() < deadline:
+            self._take(self._events.popleft(), self.run)
+        self._timer.setInterval(REFRESH_MS // 10 if self._events else REFRESH_MS)
 
-    def _take(self, event: Event | Exception | None, run: Run) -> None:
+    def _take(self, event: Event | _TooSlow | Exception | None, run: Run) -> None:
+        queue = self._queue
         match event:
-            case Result(status="failed") if self._was_removed(event.source):
-                pass  # a pasted picture's file goes with its row
-            case Result():
-                self._given.discard(event.source)
-                self._queue.record(event)
-                run.counts[event.status] += 1
+            case Result() if event.source in queue.by_path:
+                run.counts.update(queue.record(event).tags)
                 run.last_output = event.output or run.last_output
                 if event.status == "failed":
                     run.failures.append(event)
             case Progress():
-                # Only stopping ends a picture that has begun, but a new watch would find it again.
-                if event.current and self._was_removed(event.current) and not run.watch:
-                    self._replace_batch()
-                self._queue.show_working(event.current, event.current_fraction)
-                self.progressed.emit(event, run, self._queue.counts["waiting"])
+                queue.show_working(event.current, event.current_fraction)
+                self.progressed.emit(event, run, len(queue.started))
             case Added():
-                new = [Item(s) for s in event.sources if self._queue.row_of(s.path) is None]
-                self._given.update(item.path for item in new)
-                self._queue.add(new)
+                new = [Item(source) for source in event.sources if source.path not in queue.by_path]
+                queue.started.update((item.path, run.settings) for item in new)
+                queue.add(new)
             case Notice():
                 self.noticed.emit(event.message)
             case Started():
                 run.device = event.device
-                self._engine.device_opened.emit(event.device)
-                if _needs_asking(event, run):
-                    run.time_accepted = True
-                    self.pause()
-                    self.slow.emit(event.estimated_seconds)
-            case _:
-                self._after_batch(event, run)
-
-    def _was_removed(self, path: Path) -> bool:
-        return self._queue.row_of(path) is None
-
-    def _after_batch(self, error: Exception | None, run: Run) -> None:
-        from neural_enlarge.batch.planning.plan import ResultsInTheWay
-
-        self._batch = None
-        self._queue.show_idle()
-        if isinstance(error, ResultsInTheWay) and not run.stopped:
-            self.results_in_the_way.emit(error.outputs)
-        elif error and not run.stopped:
-            self.stop()
-            self.failed.emit(reason_for(error))
-        else:
-            self._next_batch()
+                self.device_opened.emit(event.device)
+            case InTheWay() if not run.stopped:
+                self.results_in_the_way.emit(event.outputs)
+            case _TooSlow() if not run.stopped:
+                self.pause()
+                self.slow.emit(event.seconds)
+            case Exception() if not run.stopped:
+                self._batch = None
+                self.stop()
+                self.failed.emit(reason_for(event))
+            case None if (self._held or run.watch) and not run.stopped:
+                self._open(run)  # they came just as the batch was ending
+            case None | Exception():
+                self._finish(run)
 
     def _finish(self, run: Run) -> None:
-        self.run, run.seconds = None, time.perf_counter() - run.began
+        self.run, self._batch, self._held = None, None, []
+        run.seconds = time.perf_counter() - run.began
+        self._events.clear()
         self._timer.stop()
+        self._queue.show_idle()
         self.state_changed.emit()
         self.ended.emit(run)
 
 
-def _needs_asking(event: Event, run: Run) -> bool:
-    is_slow = isinstance(event, Started) and event.estimated_seconds > SLOW_SECONDS
-    return is_slow and not run.time_accepted
+def _is_too_slow(started: Started, run: Run) -> bool:
+    """With a light model, a long time only means many pictures. This reads weights."""
+    from neural_enlarge.enlarging.passes import is_quick
+
+    return started.estimated_seconds > SLOW_SECONDS and not all(map(is_quick, run.lots))
 
 
 def _run_through(batch: Batch) -> None:

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 
 class DeviceList(QObject):
-    """Found only when someone looks, since each GPU is put to a test."""
+    """Found only when someone looks, since that runs a test on each GPU."""
 
     found = Signal()
 
@@ -47,7 +47,7 @@ def _find() -> tuple[list[Device], str | None]:
 
 
 class DeviceMenu(Choice):
-    changed = Signal()
+    edited = Signal()
 
     def __init__(self, devices: DeviceList) -> None:
         super().__init__(tr("Device"))
@@ -55,10 +55,16 @@ class DeviceMenu(Choice):
         self.activated.connect(lambda: self.select(self.currentData()))
         devices.found.connect(self._fill)
 
-    def select(self, device_id: str) -> None:
+    def read(self) -> str:
+        return self.device_id
+
+    def write(self, device_id: str) -> None:
         self.device_id = device_id
         self._fill()
-        self.changed.emit()
+
+    def select(self, device_id: str) -> None:
+        self.write(device_id)
+        self.edited.emit()
 
     def showEvent(self, event: QShowEvent) -> None:
         self._list.look()
@@ -88,8 +94,8 @@ class DeviceDialog(QDialog):
         close = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
         close.rejected.connect(self.reject)
         self.menu = menu = DeviceMenu(devices)
-        menu.select(setting.device_id)
-        menu.changed.connect(lambda: setting.select(menu.device_id))
+        menu.write(setting.device_id)
+        menu.edited.connect(lambda: setting.select(menu.device_id))
         bottom = row(label(tr("Use")), menu, 24, close)
         bottom.setStretchFactor(menu, 1)
         self.setLayout(column(self._cards, self._advice, STRETCH, bottom, margin=16, spacing=12))

@@ -1,92 +1,137 @@
 """The right of the window: a control for every setting, with the rarer ones folded away."""
 
-from pathlib import Path
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
 
-from PySide6.QtCore import QEvent, QObject, QSignalBlocker, Qt, QTimer, Signal
+from PySide6.QtCore import QEvent, QObject, Qt, QTimer, Signal
 from PySide6.QtWidgets import (
     QAbstractSpinBox,
     QCheckBox,
     QComboBox,
+    QGridLayout,
+    QLabel,
+    QLayout,
     QScrollArea,
+    QSizePolicy,
     QSlider,
-    QSpinBox,
     QToolButton,
     QWidget,
 )
 
-from neural_enlarge.gui.common import dialogs, theme, words
-from neural_enlarge.gui.common.widgets import (
-    STRETCH,
-    Choice,
-    Part,
-    column,
-    frame,
-    heading,
-    label,
-    named,
-    row,
-)
+from neural_enlarge.gui.common import theme, words
+from neural_enlarge.gui.common.option_titles import TITLES, listed
+from neural_enlarge.gui.common.widgets import STRETCH, column, frame, heading, label, row, set_role
 from neural_enlarge.gui.common.words import tr
 from neural_enlarge.gui.models.library import Library
 from neural_enlarge.gui.models.menu import ModelMenu
+from neural_enlarge.gui.models.titles import model_title
+from neural_enlarge.gui.settings import fields
 from neural_enlarge.gui.settings.devices import DeviceList, DeviceMenu
+from neural_enlarge.gui.settings.fields import AUTOMATIC
+from neural_enlarge.gui.settings.preset_menu import PresetMenu
 from neural_enlarge.gui.settings.size_field import SizeField
-from neural_enlarge.settings import CHOICES, Settings
+from neural_enlarge.settings import DEFAULT_PRINT_DPI, OPTIONS, Settings
 
-CHOOSE = "\0choose"
-AUTOMATIC = tr("Automatic")
-_LABELS = {
-    "format": (tr("Same as the original"), "PNG", "JPEG", "WebP", "TIFF", "AVIF", "TGA"),
-    "alpha": (tr("Is transparency"), tr("Is data (game textures)")),
-    "metadata": (tr("Keep all"), tr("Remove the location"), tr("Remove all")),
+USUAL_QUALITY = 90  # where the arrows start from Automatic
+IN_VIEW = ("model", "scale", "denoise", "strength", "format", "output")
+FOLDED = ("quality", "max_file_size", "dpi", "background", "suffix", "metadata", "alpha", "device")
+FOLDED_SWITCHES = ("seamless", "normal_map", "overwrite")
+FORMATS = {"same": tr("Same as the original"), "webp": "WebP", "jxl": "JPEG XL"}
+METADATA = {"all": tr("Keep all"), "no-location": tr("Remove location"), "none": tr("Remove all")}
+ALPHA = {"transparency": tr("As usual"), "data": tr("Is a game's mask")}
+TIPS = {
+    "strength": tr("Less gives a softer result, nearer to plain stretching."),
+    "denoise": tr("How much grain and compression damage to take out."),
+    "quality": tr("Higher looks better and makes larger files. For JPEG, WebP and the like."),
+    "max_file_size": tr("Takes the best quality that fits, such as 500KB or 1MB."),
+    "dpi": tr("Pixels to the inch of paper."),
+    "background": tr("For a border, and for see-through parts in a format that has none."),
+    "suffix": tr("What is added to each result's name, such as _2x."),
+    "metadata": tr("The camera, date, place and captions that are stored in the file."),
+    "alpha": tr("In some game textures, what looks see-through is a mask and hides nothing."),
+    "seamless": tr("For a pattern whose edges meet, so that they still do."),
+    "normal_map": tr("For a game's bluish texture that holds the directions of a surface."),
+    "overwrite": tr("Redoes every picture. Other files of a result's name go to the trash."),
 }
 
 
 class SettingsPanel(QScrollArea):
-    changed = Signal()
+    edited = Signal(object)  # the options that the user has just set, by name, unchecked
 
     def __init__(self, library: Library, devices: DeviceList) -> None:
         super().__init__()
-        self.model, self.sizing, self.device = ModelMenu(library), SizeField(), DeviceMenu(devices)
-        self.denoise, self.strength = _slider(tr("Remove noise")), _slider(tr("Strength"))
+        self.shown = Settings()
+        self.presets, self.model, self.sizing = PresetMenu(), ModelMenu(library), SizeField()
+        self.strength, self.denoise = fields.ShareField("strength"), fields.ShareField("denoise")
         self.auto_denoise = QCheckBox(AUTOMATIC)
         self.auto_denoise.setAccessibleName(tr("Remove noise automatically"))
-        self.auto_denoise.setToolTip(tr("As much as each file's compression calls for"))
-        self.format = _choice("format", tr("Format"))
-        self.alpha = _choice("alpha", tr("Alpha channel"))
-        self.metadata = _choice("metadata", tr("Camera details and other metadata"))
-        self.destination = Choice(tr("Save to"))
-        self.quality = _number(tr("Quality"), 100, AUTOMATIC)
-        self.dpi = _number(tr("Resolution (dpi)"), 10_000, AUTOMATIC)
-        self.suffix = Choice(tr("Add to names"), {0: AUTOMATIC, 1: "", 2: "_large"})
-        self.suffix.setEditable(True)
-        self.suffix.setCompleter(None)  # type: ignore[arg-type]
-        self.seamless = QCheckBox(tr("Repeating texture"))
-        self.seamless.setToolTip(tr("Wraps the edges, so that the result still tiles"))
-        self.overwrite = QCheckBox(tr("Replace files in the way"))
-        self.overwrite.setToolTip(tr("Originals are never replaced"))
+        self.format, self.device = fields.ChoiceField("format", FORMATS), DeviceMenu(devices)
+        self.fields: dict[str, fields.Field | DeviceMenu] = {
+            "strength": self.strength,
+            "format": self.format,
+            "output": fields.FolderField("output"),
+            "quality": fields.NumberField("quality", USUAL_QUALITY),
+            "max_file_size": fields.FileSizeField("max_file_size", tr("No limit"), "500KB", "1MB"),
+            "dpi": fields.NumberField("dpi", DEFAULT_PRINT_DPI),
+            "background": fields.ColourField("background"),
+            "suffix": fields.TextField("suffix", AUTOMATIC, "", "_large"),
+            "metadata": fields.ChoiceField("metadata", METADATA),
+            "alpha": fields.ChoiceField("alpha", ALPHA),
+            "device": self.device,
+            **{name: fields.SwitchField(name) for name in FOLDED_SWITCHES},
+        }
+        self.auto_choice = label(role="accent")
+        self.changed_options = label(role="accent", wrap=True)  # placed where it cannot scroll away
+        self.changed_options.setParent(self)
         self.more = QToolButton()
-        self.more.setText(tr("More options"))
         self.more.setCheckable(True)
         self.more.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
-        self._output: Path | None = None
+        self._titles = {name: label(TITLES[name]) for name in FOLDED}
+        self._choice: tuple[str, float | None] | None = None
+        self._is_writing = False
         self._lay_out()
-        self.load(Settings())
-        for signal in (
-            *(each.changed for each in (self.model, self.sizing, self.device)),
-            *(each.valueChanged for each in (self.denoise, self.strength, self.quality, self.dpi)),
-            *(each.toggled for each in (self.auto_denoise, self.seamless, self.overwrite)),
-            *(each.currentIndexChanged for each in (self.format, self.alpha, self.metadata)),
-            self.suffix.currentTextChanged,
-        ):
-            signal.connect(self._edited)
-        self.destination.activated.connect(self._destination_chosen)
-        self.more.toggled.connect(self._unfold)
+        self._connect()
+        self.write(self.shown)
         self._unfold(False)
-        for kind in (QComboBox, QAbstractSpinBox, QSlider):
-            for control in self.findChildren(kind):
-                control.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
-                control.installEventFilter(self)
+
+    def load(self, settings: Settings) -> None:
+        """As if the user had set every control."""
+        self.write(settings)
+        self.edited.emit(
+            {name: getattr(settings, name) for name in OPTIONS.keys() - {"crop_position"}}
+        )
+
+    def write(self, settings: Settings) -> None:
+        """Show these settings, and send no signal."""
+        with self._quietly():
+            self.sizing.write(settings)
+            if self.model.model != settings.model:
+                self.model.choose(settings.model)
+            self.auto_denoise.setChecked(settings.denoise == "auto")
+            if settings.denoise != "auto":
+                self.denoise.write(settings.denoise)
+            for name, field in self.fields.items():
+                field.write(getattr(settings, name))
+        self.mark(settings)
+
+    def mark(self, settings: Settings) -> None:
+        """Take note of the settings that the controls now stand for."""
+        self.shown, changed = settings, settings.changed().keys() & {*FOLDED, *FOLDED_SWITCHES}
+        self.presets.write(settings)
+        for name in (*FOLDED, *FOLDED_SWITCHES):
+            set_role(self._titles.get(name) or self.fields[name], "accent" * (name in changed))
+        self.changed_options.setText(tr("More options: {}").format(listed(changed)) * bool(changed))
+        self.more.setText(
+            tr("More options") + tr(" ({} changed)").format(len(changed)) * bool(changed)
+        )
+        self._show_what_applies()
+
+    def show_choice(self, choice: tuple[str, float | None] | None) -> None:
+        """The model and the noise level that the current picture gets, once they are known."""
+        self._choice = choice
+        self._show_what_applies()
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         """The wheel scrolls the panel, and changes no setting on its way."""
@@ -95,133 +140,113 @@ class SettingsPanel(QScrollArea):
             return True
         return super().eventFilter(watched, event)
 
-    def value(self, subpixel: str) -> Settings:
-        """Raises SettingsError while something typed makes no sense."""
-        suffix = self.suffix.currentText()
+    def _connect(self) -> None:
+        for name, field in self.fields.items():
+            field.edited.connect(partial(self._field_edited, name))
+        self.sizing.edited.connect(lambda: self._send(self.sizing.read()))
+        self.presets.chosen.connect(self.load)
+        self.model.changed.connect(self._model_changed)
+        self.model.choice.activated.connect(self._model_picked)
+        self.denoise.edited.connect(self._denoise_moved)
+        self.auto_denoise.clicked.connect(lambda: self._send({"denoise": self._level()}))
+        self.more.toggled.connect(self._unfold)
+        self.more.clicked.connect(lambda: QTimer.singleShot(0, self, self._scroll_to_more))
+        for kind in (QComboBox, QAbstractSpinBox, QSlider):
+            for control in self.findChildren(kind):
+                control.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+                control.installEventFilter(self)
+
+    @contextmanager
+    def _quietly(self) -> Iterator[None]:
+        was_writing, self._is_writing = self._is_writing, True
+        yield
+        self._is_writing = was_writing
+
+    def _send(self, options: dict[str, Any]) -> None:
+        if options and not self._is_writing:
+            self.edited.emit(options)
+
+    def _field_edited(self, name: str) -> None:
+        self._send({name: self.fields[name].read()})
+
+    def _level(self) -> float | str:
         is_auto = self.auto_denoise.isChecked() or not self.model.takes_level
-        return Settings(
-            **self.sizing.value(),
-            model=self.model.model,
-            denoise="auto" if is_auto else self.denoise.value() / 100,
-            strength=self.strength.value() / 100,
-            seamless=self.seamless.isChecked(),
-            alpha=self.alpha.currentData(),
-            format=self.format.currentData(),
-            quality=self.quality.value() or None,
-            dpi=self.dpi.value() or None,
-            metadata=self.metadata.currentData(),
-            output=self._output,
-            suffix=None if suffix == AUTOMATIC else suffix,
-            overwrite=self.overwrite.isChecked(),
-            subpixel=subpixel,
-            device=self.device.device_id,
-        )
+        return "auto" if is_auto else self.denoise.read()
 
-    def load(self, settings: Settings) -> None:
-        with QSignalBlocker(self):
-            self.sizing.load(settings)
-            self.model.choose(settings.model)
-            self.auto_denoise.setChecked(is_auto := isinstance(settings.denoise, str))
-            self.denoise.setValue(50 if is_auto else round(100 * float(settings.denoise)))
-            self.strength.setValue(round(100 * settings.strength))
-            self.seamless.setChecked(settings.seamless)
-            self.overwrite.setChecked(settings.overwrite)
-            for name in _LABELS:
-                getattr(self, name).choose(getattr(settings, name))
-            self.quality.setValue(settings.quality or 0)
-            self.dpi.setValue(settings.dpi or 0)
-            self.suffix.setCurrentText(AUTOMATIC if settings.suffix is None else settings.suffix)
-            self.device.select(settings.device)
-            self.save_to(settings.output)
-        self._edited()
+    def _denoise_moved(self) -> None:
+        if not self._is_writing:
+            self.auto_denoise.setChecked(False)
+            self._send({"denoise": self._level()})
 
-    def save_to(self, folder: Path | None) -> None:
-        self._output = folder
-        self.destination.clear()
-        self.destination.addItem(tr("Beside the originals"))
-        if folder:
-            self.destination.addItem(theme.icon("folder"), folder.name or str(folder), str(folder))
-        self.destination.addItem(tr("Choose a folder…"), CHOOSE)
-        self.destination.setCurrentIndex(1 if folder else 0)
-        self.destination.setToolTip(words.tooltip(str(folder or "")))
-        self._edited()
+    def _model_changed(self) -> None:
+        """The menu also says so on learning that its model takes a noise level."""
+        now = {"model": self.model.model, "denoise": self._level()}
+        self._send({name: now[name] for name in now if now[name] != getattr(self.shown, name)})
+        self._show_what_applies()
 
-    def _destination_chosen(self) -> None:
-        chosen = self.destination.currentData()
-        self.save_to(chosen and self._output)
-        if chosen == CHOOSE:
-            dialogs.choose_folder(self, tr("Save Results In"), self.save_to)
+    def _model_picked(self, index: int) -> None:
+        """The model that was shown already may be new to some of the selected pictures."""
+        if self.model.choice.itemData(index) == self.model.model:
+            self._send({"model": self.model.model})
 
-    def _edited(self) -> None:
-        self._denoise_row.setHidden(self.auto_denoise.isChecked())
+    def _show_what_applies(self) -> None:
+        model, level = self._choice or ("", None)
+        is_chosen = self.model.model == "auto" and bool(model)
+        self.auto_choice.setText(tr("For this picture: {}").format(model_title(model)) * is_chosen)
+        self.auto_choice.setVisible(self.model.model == "auto")
+        if self.auto_denoise.isChecked():
+            with self._quietly():
+                self.denoise.write(level or 0)
+            self.denoise.figure.setText("–" if level is None else f"{self.denoise.value()}%")
+        else:
+            self.denoise.figure.setText(f"{self.denoise.value()}%")
         self._noise.setVisible(self.model.takes_level)
-        self.changed.emit()
+        self.changed_options.setVisible(bool(self.changed_options.text()) and self._rare.isHidden())
 
     def _unfold(self, unfolded: bool) -> None:
         self.more.setIcon(theme.icon("unfolded" if unfolded else "folded"))
         self._rare.setVisible(unfolded)
-        if unfolded:
-            QTimer.singleShot(0, self, lambda: self.verticalScrollBar().setValue(self.more.y() - 8))
+        self._show_what_applies()
+
+    def _scroll_to_more(self) -> None:
+        if self.more.isChecked():
+            self.verticalScrollBar().setValue(self.more.y() - 8)
 
     def _lay_out(self) -> None:
-        self._denoise_row = _with_percentage(self.denoise)
-        noise = row(heading(tr("Remove noise")), STRETCH, self.auto_denoise)
-        self._noise = frame(column(noise, self._denoise_row, spacing=4))
-        rare = column(
-            column(heading(tr("Strength")), _with_percentage(self.strength), spacing=4),
-            row(_titled(self.quality), _titled(self.dpi)),
-            _titled(self.suffix),
-            _titled(self.metadata, tr("Metadata")),
-            _titled(self.alpha),
-            _titled(self.device),
-            self.seamless,
-            self.overwrite,
-            spacing=12,
-        )
-        self._rare = frame(rare)
+        for name, tip in TIPS.items():
+            self.fields.get(name, self.denoise).setToolTip(words.tooltip(tip))
+        titles = {name: heading(TITLES[name]) for name in IN_VIEW}
+        noise = row(titles["denoise"], STRETCH, self.auto_denoise)
+        self._noise = frame(column(noise, row(self.denoise, self.denoise.figure), spacing=2))
+        rare = _form(*((self._titles[name], self.fields[name]) for name in FOLDED))
+        self._rare = frame(column(rare, *(self.fields[name] for name in FOLDED_SWITCHES)))
         contents = column(
-            _titled(self.model, tr("Model")),
-            _titled(self.sizing, tr("Size")),
+            _form((heading(tr("Preset")), self.presets)),
+            column(titles["model"], self.model, self.auto_choice, spacing=4),
+            column(titles["scale"], self.sizing, spacing=4),
             self._noise,
-            _titled(self.format),
-            _titled(self.destination),
-            row(self.more, STRETCH),
-            self._rare,
+            row(titles["strength"], self.strength, self.strength.figure),
+            _form(*((titles[name], self.fields[name]) for name in ("format", "output"))),
+            column(row(self.more, STRETCH), self._rare, spacing=4),
             STRETCH,
-            margin=14,
-            spacing=14,
+            spacing=10,
         )
-        self.setWidget(frame(contents))
+        contents.setContentsMargins(14, 10, 14, 6)
+        # Never wider than the panel, or Tab would scroll it sideways.
+        contents.setHorizontalSizeConstraint(QLayout.SizeConstraint.SetNoConstraint)
+        self.setWidget(page := frame(contents))
+        page.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.setWidgetResizable(True)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
 
 
-def _titled(control: QWidget, title: str = "") -> Part:
-    return column(heading(title or control.accessibleName()), control, spacing=5)
-
-
-def _choice(setting: str, name: str) -> Choice:
-    return Choice(name, dict(zip(CHOICES[setting], _LABELS[setting], strict=True)))
-
-
-def _slider(name: str) -> QSlider:
-    slider = named(QSlider(Qt.Orientation.Horizontal), name)
-    slider.setMaximum(100)
-    slider.setSingleStep(5)
-    return slider
-
-
-def _with_percentage(slider: QSlider) -> QWidget:
-    figure = label("0%", "muted")
-    figure.setMinimumWidth(figure.fontMetrics().horizontalAdvance("100%"))
-    slider.valueChanged.connect(lambda value: figure.setText(f"{value}%"))
-    return frame(row(slider, figure))
-
-
-def _number(name: str, largest: int, at_zero: str) -> QSpinBox:
-    box = named(QSpinBox(maximum=largest), name)
-    box.setSpecialValueText(at_zero)
-    box.setKeyboardTracking(False)
-    box.setMinimumWidth(box.fontMetrics().horizontalAdvance(at_zero) + 36)  # two share a row
-    return box
+def _form(*lines: tuple[QLabel, QWidget]) -> QLayout:
+    grid = QGridLayout()
+    grid.setSpacing(8)
+    grid.setColumnStretch(1, 1)
+    for number, (title, control) in enumerate(lines):
+        title.setToolTip(control.toolTip())
+        grid.addWidget(title, number, 0)
+        grid.addWidget(control, number, 1)
+    return grid

@@ -5,21 +5,15 @@ from PySide6.QtGui import QDesktopServices, QDrag
 from PySide6.QtWidgets import QApplication
 
 from neural_enlarge.batch.planning.plan import make_plan
-from neural_enlarge.batch.planning.sources import Source
+from neural_enlarge.batch.source import Source
 from neural_enlarge.settings import Settings
 from tests.gui.user import files_in, folder_of, picture, pixels_of
 
 
-def click_row(user, row, modifier=Qt.KeyboardModifier.NoModifier):
-    view = user.window.queue_panel.view
-    point = view.visualRect(user.queue.index(row)).center()
-    user.qtbot.mouseClick(view.viewport(), Qt.MouseButton.LeftButton, modifier, point)
-
-
 def test_selected_rows_are_removed_and_their_files_stay(user, tmp_path):
     user.drop(folder_of(tmp_path / "in", 4), rows=4)
-    click_row(user, 1)
-    click_row(user, 3, Qt.KeyboardModifier.ControlModifier)
+    user.click_row("1.png")
+    user.click_row("3.png", Qt.KeyboardModifier.ControlModifier)
     user.qtbot.keyClick(user.window.queue_panel.view, Qt.Key.Key_Delete)
     assert list(user.statuses) == ["0.png", "2.png"]
     assert user.window.queue_panel.view.current.path.name == "2.png"
@@ -34,9 +28,10 @@ def test_a_row_has_a_thumbnail_and_its_notes_and_a_name_stays_text(user, tmp_pat
     user.wait(lambda: thumbnails.get(source).size == (400, 200))
     assert thumbnails.get(source).image.size().toTuple() == (144, 72)
     user.run()
-    tooltip = user.queue.index(0).data(Qt.ItemDataRole.ToolTipRole)
+    tooltip = user.window.queue_panel.view.rows.index(0).data(Qt.ItemDataRole.ToolTipRole)
     assert "a &amp;amp; b.jpg" in tooltip and "CMYK" in tooltip
-    assert "a &amp; b_2x.jpg · CMYK" in user.window.pane.details.text()
+    details = user.window.pane.details.text()
+    assert details.startswith("Saved as a &amp; b_2x.jpg · ") and "CMYK" in details
 
 
 def test_a_result_is_opened_copied_and_dragged_out(user, tmp_path, monkeypatch):

@@ -3,8 +3,10 @@ from PySide6.QtWidgets import QMessageBox
 
 from neural_enlarge import enlarge_files
 from neural_enlarge.engines.devices.device import Device
+from neural_enlarge.gui.common import words
 from neural_enlarge.gui.queue import results
 from neural_enlarge.gui.run import runner
+from neural_enlarge.settings import Settings
 from tests.gui.user import files_in, folder_of, picture
 from tests.models.pth_files import save
 from tests.models.random_weights import compact
@@ -100,10 +102,12 @@ def test_a_batch_keeps_showing_its_own_size_and_device(user, tmp_path):
     user.wait(lambda: w.runner.run.device)
     user.click("3×")
     w.engine.device_opened.emit(Device("vulkan:7", "the preview's"))
-    assert w.queue_panel.view.settings.scale == 2 and "preview" not in w.run_bar.device.text()
+    assert {settings.scale for settings in user.queue.started.values()} == {2}
+    assert "preview" not in w.run_bar.device.text()
+    user.told("apply at the next Start")
     user.release()
     user.finish()
-    assert w.queue_panel.view.settings.scale == 3
+    assert [item.result.output_size for item in user.queue.items] == 2 * [(80, 60)]
 
 
 def test_pause_holds_the_batch_but_not_the_preview(user, tmp_path):
@@ -163,7 +167,7 @@ def test_results_from_other_settings_are_asked_about_once(user, tmp_path):
     assert user.dialog(QMessageBox).text().startswith("2 pictures were already enlarged")
     user.answer("Cancel")
     user.finish()
-    assert first.read_bytes() == before
+    assert first.read_bytes() == before and user.statuses == {"0.png": "done", "1.png": "done"}
 
     user.start()
     user.answer("Replace")
@@ -181,6 +185,7 @@ def test_results_from_other_settings_are_asked_about_once(user, tmp_path):
 def test_a_late_picture_with_a_result_in_the_way_is_asked_about_too(user, tmp_path):
     late = picture(tmp_path / "late.png")
     list(enlarge_files([late], model="fast"))
+    user.window.panel.load(Settings(model="standard"))
     user.controller.watch(folder_of(tmp_path / "in", 1))
     user.wait(lambda: user.queue.counts["done"])
     user.drop(late, rows=2)
@@ -189,18 +194,49 @@ def test_a_late_picture_with_a_result_in_the_way_is_asked_about_too(user, tmp_pa
     assert user.queue.items[1].output.name == "late_2x (standard).png"
 
 
-def test_start_again_skips_what_is_done_and_run_again_redoes_it(user, tmp_path):
+def test_start_skips_what_is_up_to_date_and_redo_makes_it_anew(user, tmp_path):
     user.drop(folder_of(tmp_path / "in", 2), rows=2)
     user.run()
-    user.click("Start again")
-    user.finish()
-    assert user.statuses == {"0.png": "skipped", "1.png": "skipped"}
+    files = [item.output.stat().st_ino for item in user.queue.items]
+    user.run()
+    assert user.window.run_bar.detail.text() == "2 already done"
 
-    user.window.queue_panel.view.select(1)
+    user.click_row("1.png")
     user.command("again")
     user.finish()
-    assert user.statuses == {"0.png": "skipped", "1.png": "done"}
+    assert user.window.run_bar.detail.text() == "1 enlarged"
+    assert [item.output.stat().st_ino in files for item in user.queue.items] == [True, False]
     assert files_in(tmp_path / "in_2x") == ["0.png", "1.png"]
+
+
+def test_only_pictures_that_grew_count_as_enlarged(user, tmp_path):
+    for name, size in {"small": (20, 10), "exact": (40, 20), "large": (80, 20)}.items():
+        picture(tmp_path / "in" / f"{name}.png", size)
+    user.window.panel.load(Settings(size="40x40", fit="pad"))
+    user.drop(tmp_path / "in", rows=3)
+    user.run()
+    assert user.window.run_bar.detail.text() == "1 enlarged, 1 made smaller, 1 left the same size"
+
+
+def test_a_row_says_how_it_was_made_and_when_the_settings_have_changed_since(user, tmp_path):
+    w = user.window
+    user.pick(w.panel.model.choice, "fast")
+    user.drop(picture(tmp_path / "a.png"), rows=1)
+    user.run()
+    size = words.file_size((tmp_path / "a_2x.png").stat().st_size)
+    assert user.row_status("a.png").startswith(f"Fast · {size} · ")
+
+    user.click("Phase shift")  # which changes no pixel
+    assert user.row_status("a.png").startswith("Fast")
+    user.pick(w.panel.model.choice, "standard")
+    assert user.row_status("a.png") == "Old settings · Fast"
+    assert w.run_bar.status.text() == "1 result has old settings"
+    user.start()
+    user.answer("Keep both")
+    user.finish()
+    assert user.row_status("a.png").startswith("Standard")
+    assert w.pane.details.text().startswith("Saved as a_2x (standard).png · Standard")
+    assert w.pane.details.text().count("standard") == 1
 
 
 def test_a_watched_folder_is_enlarged_as_pictures_arrive(user, tmp_path):
@@ -215,7 +251,7 @@ def test_a_watched_folder_is_enlarged_as_pictures_arrive(user, tmp_path):
 
 def test_a_slow_model_waits_until_its_time_is_accepted(user, tmp_path, monkeypatch):
     monkeypatch.setattr(runner, "SLOW_SECONDS", 0)
-    save(tmp_path / "mine.pth", compact())
+    save(tmp_path / "mine.pth", compact(width=64, depth=16))
     user.drop(tmp_path / "mine.pth", picture(tmp_path / "a.png"), rows=1)
     user.wait(lambda: user.settings.model == "mine")
     user.start()
@@ -232,7 +268,7 @@ def test_a_slow_model_waits_until_its_time_is_accepted(user, tmp_path, monkeypat
 
 def test_a_destination_that_cannot_be_written_stops_with_one_message(user, tmp_path):
     user.drop(picture(tmp_path / "a.png"), rows=1)
-    user.window.panel.save_to(tmp_path / "a.png" / "results")
+    user.window.panel.load(Settings(output=tmp_path / "a.png" / "results"))
     user.run()
     user.told("Cannot write in")
     assert user.statuses == {"a.png": "waiting"}
