@@ -5,6 +5,7 @@ from pathlib import Path
 
 import fronts
 import inputs
+import library_calls
 from feature_inputs import FEATURES
 from PIL import Image
 from race import Contender, open_processes, race
@@ -38,3 +39,22 @@ def print_table(photos: list[Image.Image], work: Path, rounds: int) -> None:
         row("JPEG, rerun", *map(partial(cell, field), folders["JPEG"]))
         field = {"window": Contender(fronts.preview, (MODEL,))}
         row("JPEG, from a drop to its preview", *map(partial(cell, field), folders["JPEG"]))
+
+
+def print_library_table(photos: list[Image.Image], work: Path, rounds: int) -> None:
+    heading("ms: the library's calls / ours, and the ratio", *(f"{w}×{h}" for w, h in SIZES))
+    fields = {
+        name: (Contender(bare), Contender(library_calls.ours))
+        for name, bare in library_calls.BARE.items()
+    }
+    comic = library_calls.loose_pages, fronts.python
+    fields["comic of JPEGs"] = tuple(Contender(way, (MODEL,)) for way in comic)
+    for name, (bare, ours) in fields.items():
+        cells, feature = [], FEATURES[name]
+        for size in SIZES:
+            (folder := work / f"bare {name} {size[0]}").mkdir()
+            feature.save(inputs.collage(photos, *size), folder / f"picture{feature.extension}")
+            finishes = race(folder, {"bare": bare, "ours": ours}, rounds).values()
+            theirs, mine = (finish.seconds * 1000 for finish in finishes)
+            cells.append(f"{theirs:,.1f} / {mine:,.1f}, {mine / theirs:.2f}")
+        row(name, *cells)

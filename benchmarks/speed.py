@@ -128,6 +128,9 @@ class Tables:
     def features(self) -> None:
         features.print_table(self.photos, self.work, self.rounds)
 
+    def libraries(self) -> None:
+        features.print_library_table(self.photos, self.work, self.rounds)
+
     def cold(self) -> None:
         one = inputs.save([self.photos[0].resize((320, 240))], self.work / "one", ".jpg")
         field = {

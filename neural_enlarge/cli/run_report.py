@@ -156,6 +156,8 @@ class Report:
 
 def _listed(folders: set[Path]) -> str:
     """These folders, without those that lie in another; if that leaves many, what holds them."""
+    if folders == {Path()}:
+        return "the working folder"
     tops = sorted(str(path) for path in folders if folders.isdisjoint(path.parents))
     if len(tops) > 3 and len({Path(top).parts[0] for top in tops}) == 1:
         return os.path.commonpath(tops)
