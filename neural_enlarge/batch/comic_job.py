@@ -2,6 +2,7 @@
 
 import io
 import os
+import shutil
 import time
 import zipfile
 from collections import Counter
@@ -30,6 +31,7 @@ from neural_enlarge.batch.planning import permissions
 from neural_enlarge.batch.planning.conversion import Conversion
 from neural_enlarge.batch.planning.task import PAGES_AT_ONCE
 from neural_enlarge.enlarging.sizing import KEPT_SIZE_NOTE
+from neural_enlarge.pictures.copying import copy_picture_to
 from neural_enlarge.pictures.notes import Note
 from neural_enlarge.pictures.writing import write_picture_to
 from neural_enlarge.prefetch import prefetched
@@ -38,9 +40,8 @@ from neural_enlarge.settings import Settings
 T = TypeVar("T")
 
 
-def run_comic(jobs: Sequence[Job], worker: Worker) -> Iterator[Outcome]:
-    [job] = jobs
-    yield attempt(_run, job, worker)
+def run_comic(job: Job, worker: Worker) -> Outcome:
+    return attempt(_run, job, worker)
 
 
 def _run(job: Job, worker: Worker) -> Facts:
@@ -86,18 +87,22 @@ class _Comic:
         pages = {conversion.entry for conversion in self._job.conversions}
         for index, entry in enumerate(self._entries):
             self._worker.cancel.check()
-            new = comics.entry_like(entry)
             if index in pages:
                 page, (data, notes) = next(encoded)
                 self._works.append(page.work)
                 self._notes.update(notes)
-                new.filename = self._name(entry.filename, page.conversion)
+                new = comics.NewEntry(entry, self._name(entry.orig_filename, page.conversion))
                 if page.conversion.format.name not in ("bmp", "tga", "dds"):
                     new.compress_type = zipfile.ZIP_STORED  # it is compressed already
                 result.writestr(new, data)
             else:
-                with comics.about(entry), self._archive.open(entry) as old:
-                    result.writestr(new, old.read())
+                new = comics.NewEntry(entry, entry.orig_filename)
+                with (
+                    comics.about(entry),
+                    self._archive.open(entry) as old,
+                    result.open(new, "w") as to,
+                ):
+                    shutil.copyfileobj(old, to)
 
     def notes(self) -> list[str]:
         pages = len(self._works)
@@ -138,10 +143,13 @@ class _Comic:
     def _encode(self, page: Page) -> tuple[bytes, Sequence[str]]:
         began, entry, file = time.perf_counter(), self._entry(page.conversion), io.BytesIO()
         with comics.about(entry):
-            if page.conversion.copies:
-                return self._archive.read(entry), [KEPT_SIZE_NOTE]
             format, check = page.conversion.format, self._worker.cancel.check
-            notes = write_picture_to(page.picture, file, format, self._settings, check)
+            if page.conversion.copies:
+                original = self._archive.read(entry)
+                notes = copy_picture_to(page.picture, original, file, format, self._settings, check)
+                notes = (KEPT_SIZE_NOTE, *notes)
+            else:
+                notes = write_picture_to(page.picture, file, format, self._settings, check)
         del page.picture
         page.work.seconds += time.perf_counter() - began
         return file.getvalue(), notes

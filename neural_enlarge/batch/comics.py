@@ -74,12 +74,19 @@ def verify(path: str | Path) -> None:
             raise PictureError(f"{name} is damaged")
 
 
-def entry_like(entry: zipfile.ZipInfo) -> zipfile.ZipInfo:
-    """For the new archive: all that describes an entry, but for its data's size and place."""
-    new = zipfile.ZipInfo(entry.filename, entry.date_time)
-    new.comment, new.compress_type = entry.comment, entry.compress_type
-    new.create_system, new.external_attr = entry.create_system, entry.external_attr
-    return new
+class NewEntry(zipfile.ZipInfo):
+    """For the new archive: all that describes an old entry, but for its data's size and place."""
+
+    def __init__(self, old: zipfile.ZipInfo, name: str) -> None:
+        super().__init__(name, old.date_time)
+        self.comment, self.extra, self.compress_type = old.comment, old.extra, old.compress_type
+        self.create_system, self.external_attr = old.create_system, old.external_attr
+        self._utf8_flag = old.flag_bits & 0x800
+        self._name_bytes = name.encode("utf-8" if self._utf8_flag else "cp437")
+
+    def _encodeFilenameFlags(self) -> tuple[bytes, int]:
+        """`zipfile` would garble a name in an undeclared encoding, such as Shift JIS."""
+        return self._name_bytes, self.flag_bits | self._utf8_flag
 
 
 @contextmanager

@@ -6,10 +6,9 @@ another process can run it.
 
 import os
 import time
-from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -22,7 +21,7 @@ from neural_enlarge.enlarging.choosing.choice import Choice
 from neural_enlarge.enlarging.enlarger import Enlarger
 from neural_enlarge.enlarging.passes import choice_for
 from neural_enlarge.enlarging.sizing import KEPT_SIZE_NOTE, is_unchanged
-from neural_enlarge.errors import PictureError, reason_for
+from neural_enlarge.errors import ModelError, PictureError, reason_for
 from neural_enlarge.pictures.copying import copy_picture
 from neural_enlarge.pictures.notes import Note
 from neural_enlarge.pictures.picture import Picture
@@ -72,7 +71,7 @@ class Unreadable(PictureError):
 
 
 class Worker:
-    """What jobs run on. One that runs beside others overrides `turn` and `on_progress`."""
+    """What jobs run on. One that runs beside others overrides these methods."""
 
     def __init__(self, enlarger: Enlarger, cancel: CancelToken) -> None:
         self.enlarger = enlarger
@@ -84,6 +83,12 @@ class Worker:
 
     def on_progress(self, fraction: float) -> None:
         """May block, to pause."""
+
+    def each(self, step: Callable[..., T], items: list[tuple]) -> Iterator[T | Exception]:
+        """A step of reading or writing, for each item. It lets go of those that are done."""
+        items.reverse()
+        while items:
+            yield attempt(step, *items.pop(), self.cancel)
 
 
 class Page:
@@ -99,19 +104,18 @@ class Page:
         if not conversion.copies:
             self.picture = drop_extra_frames(self.picture, conversion.format)
         if not all(is_unchanged(size, settings) for size in conversion.header.sizes):
+            self.picture = replace(self.picture, compressed=None)  # of use only for the same pixels
             self.work.model, self.work.denoise = self.choice = choice_for(self.picture, settings)
         self.work.seconds = time.perf_counter() - began
 
 
 def run_jobs(jobs: Sequence[Job], worker: Worker) -> Iterator[Outcome]:
     """The outcome of one picture, or of each of many small ones that share their settings."""
-    read = deque(attempt(_read, job, worker) for job in jobs)
+    read = list(worker.each(_read, [(job,) for job in jobs]))
     if pages := [each[1] for each in read if isinstance(each, tuple)]:
         with worker.turn(jobs[0].settings) as settings:
             _enlarge([page for page in pages if not page.conversion.copies], settings, worker)
-    del pages
-    for job in jobs:
-        yield attempt(_write, job, read.popleft(), worker)
+    return worker.each(_write, list(zip(jobs, read, strict=True)))
 
 
 def attempt(step: Callable[..., T], *arguments: Any) -> T | Exception:
@@ -120,7 +124,7 @@ def attempt(step: Callable[..., T], *arguments: Any) -> T | Exception:
         return step(*arguments)
     except OSError as error:
         return OSError(error.errno, reason_for(error))
-    except (SourceChanged, Unreadable) as error:
+    except (SourceChanged, Unreadable, ModelError) as error:
         return type(error)(str(error))
     except Exception as error:
         return PictureError(reason_for(error))
@@ -180,14 +184,14 @@ def facts_of(
     return Facts(source, fingerprint_of(job.temporary, cancel.check), tuple(notes), work)
 
 
-def _read(job: Job, worker: Worker) -> tuple[Fingerprint, Page]:
-    worker.cancel.check()
+def _read(job: Job, cancel: CancelToken) -> tuple[Fingerprint, Page]:
+    cancel.check()
     [conversion] = job.conversions
     with reading(job):
         page = Page(
             lambda: read_picture(Path(job.source), conversion.header), conversion, job.settings
         )
-        return fingerprint_of(job.source, worker.cancel.check), page
+        return fingerprint_of(job.source, cancel.check), page
 
 
 def _enlarge(pages: list[Page], settings: Settings, worker: Worker) -> None:
@@ -199,13 +203,13 @@ def _enlarge(pages: list[Page], settings: Settings, worker: Worker) -> None:
             _enlarge([page], settings, worker)
 
 
-def _write(job: Job, read: tuple[Fingerprint, Page] | Exception, worker: Worker) -> Outcome:
+def _write(job: Job, read: tuple[Fingerprint, Page] | Exception, cancel: CancelToken) -> Outcome:
     if isinstance(read, Exception):
         return read
     source, page = read
     if page.error:
         return page.error
-    began, check = time.perf_counter(), worker.cancel.check
+    began, check = time.perf_counter(), cancel.check
     check()
     permissions.create(job.temporary, job.access)
     target, format = Path(job.temporary), page.conversion.format
@@ -217,4 +221,4 @@ def _write(job: Job, read: tuple[Fingerprint, Page] | Exception, worker: Worker)
     else:
         notes = write_picture(page.picture, target, format, job.settings, check)
     page.work.seconds += time.perf_counter() - began
-    return facts_of(job, source, notes, page.work, worker.cancel)
+    return facts_of(job, source, notes, page.work, cancel)

@@ -1,28 +1,27 @@
 """Runs jobs on threads, so that reading and writing overlap the network, within a memory budget."""
 
 import errno
-import os
 import threading
 import time
 from bisect import bisect
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from itertools import accumulate, islice, takewhile
 from pathlib import Path
+from typing import TypeVar
 
-from neural_enlarge.batch.comic_job import run_comic
 from neural_enlarge.batch.controls import Controls
 from neural_enlarge.batch.events import Result
 from neural_enlarge.batch.job import Facts, Job, Worker, run_jobs
 from neural_enlarge.batch.planning.limits import check_memory
 from neural_enlarge.batch.planning.task import Task
+from neural_enlarge.batch.processes import ProcessPool, usable_cores
 from neural_enlarge.batch.progress.meter import Meter
 from neural_enlarge.batch.saving.saver import Saver
 from neural_enlarge.cancellation import Cancelled, CancelToken
 from neural_enlarge.enlarging.enlarger import Enlarger
-from neural_enlarge.enlarging.passes import can_share_tiles
 from neural_enlarge.errors import BatchError, PictureError, reason_for
 from neural_enlarge.settings import Settings
 
@@ -33,7 +32,8 @@ WRITE_BYTES = 512 * 2**20
 FEWEST_TOGETHER = 16
 MOST_TOGETHER = 256
 GROUP_BYTES = WRITE_BYTES // 4
-ICON_RESULT_PIXELS = 640**2
+SAVED_TOGETHER = 32
+FEWEST_FOR_PROCESSES = 600
 _WAIT_SECONDS = 0.05
 
 _DISK_TROUBLE = {
@@ -42,6 +42,7 @@ _DISK_TROUBLE = {
     errno.EROFS: "the disk is read-only",
 }
 
+T = TypeVar("T")
 Ending = Result | BaseException
 
 
@@ -54,7 +55,9 @@ class Pipeline:
         self.saver = saver
         self.meter = meter
         self.is_held = False  # while true, pictures are read but not enlarged
-        self._cores = os.cpu_count() or 2
+        self._cores = usable_cores()
+        self.processes = ProcessPool(self._cores)
+        self._next: list[Task] = []  # the next group, once it is chosen
         self._waiting: deque[Task] = deque()
         self._started = 0
         self._ahead: list[_Group] = []  # being read, waiting for the network, or in it
@@ -70,6 +73,8 @@ class Pipeline:
     def add(self, tasks: list[Task]) -> None:
         self.meter.expect(sum(task.pixels for task in tasks))
         self._waiting.extend(tasks)
+        if sum(task.is_small for task in tasks) >= FEWEST_FOR_PROCESSES:
+            self.processes.start()
 
     def drop(self, paths: set[Path]) -> None:
         """The tasks of these sources end as `Cancelled`, unless they are saved already."""
@@ -77,6 +82,7 @@ class Pipeline:
             if task.source.path in paths:
                 self.meter.expect(-task.pixels)
                 self.end(task, Cancelled())
+        self._next = []
         self._waiting = deque(task for task in self._waiting if task.source.path not in paths)
         with self._changed:
             for group in self._ahead + self._writing:
@@ -86,14 +92,14 @@ class Pipeline:
         with self._changed:
             self._changed.notify_all()
             while self._waiting and not self.controls.paused:
-                tasks = self._next_icons() or [self._waiting[0]]
+                tasks = self._next = self._next or self._next_icons() or [self._waiting[0]]
                 # Threads that take turns at each small file only get in each other's way.
                 most = 2 if len(tasks) > 1 else min(2 + self._cores // 2, 8)
                 size = _sum(self._ahead, "source_bytes") + _sum(tasks, "source_bytes")
                 if self._ahead and (len(self._ahead) >= most or size > READ_BYTES):
                     return
                 self._ahead.append(group := _Group([self._waiting.popleft() for _ in tasks], self))
-                self._started += len(tasks)
+                self._started, self._next = self._started + len(tasks), []
                 # A daemon, so that an encoder that cannot be stopped does not delay the exit.
                 threading.Thread(target=group.run, name="picture", daemon=True).start()
 
@@ -138,7 +144,9 @@ class Pipeline:
         """The first and last groups are small, as nothing overlaps their reading or writing."""
         most = min(max(min(self._started, len(self._waiting) // 2), 32), MOST_TOGETHER)
         settings = self._waiting[0].settings
-        icons = list(takewhile(lambda t: _is_icon(t, settings), islice(self._waiting, most)))
+        icons = list(
+            takewhile(lambda t: t.is_small and t.settings is settings, islice(self._waiting, most))
+        )
         count = bisect(list(accumulate(task.result_bytes for task in icons)), GROUP_BYTES)
         return icons[:count] if count >= FEWEST_TOGETHER else []
 
@@ -191,6 +199,11 @@ class _Group(Worker):
             self.cancel.check()
             time.sleep(_WAIT_SECONDS)
 
+    def each(self, step: Callable[..., T], items: list[tuple]) -> Iterator[T | Exception]:
+        is_worth_it = len(items) >= FEWEST_TOGETHER and all(t.resizes for t in self.tasks)
+        outcomes = is_worth_it and self._pipeline.processes.run(step, items, self.cancel)
+        return iter(outcomes) if outcomes else super().each(step, items)
+
     def _run(self, temporary_files: ExitStack) -> None:
         saver, jobs = self._pipeline.saver, {}
         for task in self.tasks:
@@ -200,18 +213,23 @@ class _Group(Worker):
             path = temporary_files.enter_context(saver.temporary_path(task.place.real_folder))
             source = task.real_source, task.stamp
             jobs[task] = Job(*source, task.settings, task.conversions, path, task.access)
-        outcomes = (run_comic if self.tasks[0].is_comic else run_jobs)(list(jobs.values()), self)
-        for (task, job), outcome in zip(jobs.items(), outcomes, strict=True):
+        if jobs and self.tasks[0].is_comic:
+            from neural_enlarge.batch.comic_job import run_comic
+
+            outcomes = iter([run_comic(jobs[self.tasks[0]], self)])
+        else:
+            outcomes = run_jobs(list(jobs.values()), self)
+        ended = zip(jobs, outcomes, strict=True)
+        while some := list(islice(ended, SAVED_TOGETHER)):
             self.cancel.check()
-            if task in self._dropped:
-                self._end(task, Cancelled())
-            elif isinstance(outcome, Facts):
-                try:
-                    self._end(task, saver.save(task, job.temporary, outcome))
-                except OSError as error:
-                    self._end(task, error)
-            else:
-                self._end(task, outcome)
+            made = []
+            for task, outcome in some:
+                if isinstance(outcome, Facts) and task not in self._dropped:
+                    made.append((task, jobs[task].temporary, outcome))
+                else:
+                    self._end(task, outcome if isinstance(outcome, Exception) else Cancelled())
+            for task, ending in saver.save(made):
+                self._end(task, ending)
 
     def _end(self, task: Task, ending: Ending) -> None:
         if task in self._dropped and not isinstance(ending, Result):
@@ -222,12 +240,6 @@ class _Group(Worker):
             ending = PictureError(f"cannot write {task.output}: {reason_for(ending)}")
         del self._unended[task]
         self._pipeline.end(task, ending)
-
-
-def _is_icon(task: Task, settings: Settings) -> bool:
-    is_small = len(task.sizes) == 1 and 0 < task.pixels <= ICON_RESULT_PIXELS
-    is_alike = task.settings is settings and not task.is_comic
-    return is_small and is_alike and can_share_tiles(task.header.size, settings)
 
 
 def _sum(items: list[Task] | list[_Group], amount: str) -> int:

@@ -20,7 +20,7 @@ from neural_enlarge.batch.source import Request, Source
 from neural_enlarge.batch.source_queue import SourceQueue
 from neural_enlarge.cancellation import Cancelled
 from neural_enlarge.enlarging.enlarger import Enlarger
-from neural_enlarge.errors import BatchError
+from neural_enlarge.errors import BatchError, ModelError
 from neural_enlarge.settings import Settings
 
 
@@ -58,7 +58,7 @@ class Batch(Controls):
         self._again = again
         self._reporter = Reporter(on_event)
         self._queue = SourceQueue()
-        self._publisher: Publisher | None = None
+        self._closers: list[Callable[[], None]] = []
         self._ready: set[Settings] = set()  # those whose engine is open
         self._is_asking = self._has_planned = False
         for folder in watch:
@@ -71,11 +71,11 @@ class Batch(Controls):
     def abandon(self) -> None:
         """Stop, and delete unfinished files now, for a program that exits without waiting."""
         self.stop()
-        if self._publisher:
-            self._publisher.close()
+        for close in self._closers:
+            close()
 
     def __iter__(self) -> Generator[Result, None, None]:
-        if self._publisher:
+        if self._closers:
             raise RuntimeError("a batch runs only once")
         try:
             with suppress(Cancelled), ExitStack() as cleanup:
@@ -89,11 +89,12 @@ class Batch(Controls):
     def _set_up(self, cleanup: ExitStack) -> None:
         cleanup.callback(self.stop)
         ledger = cleanup.enter_context(closing(Ledger(self.cancel)))
-        self._publisher = Publisher(ledger, self.cancel)
-        self._publisher.recover()
+        publisher = Publisher(ledger, self.cancel)
+        publisher.recover()
         self._planner = Planner(ledger, self._conflicts)
-        saver = Saver(ledger, self._planner.names, self._publisher)
+        saver = Saver(ledger, self._planner.names, publisher)
         self._pipeline = Pipeline(self, self._enlarger, saver, self._reporter.meter)
+        self._closers = [self._pipeline.processes.close, publisher.close]
         cleanup.callback(self._wind_down)
 
     def _wind_down(self) -> None:
@@ -179,7 +180,7 @@ class Batch(Controls):
         self._pipeline.add(tasks)
         self._pipeline.start_more()
         if self._pipeline.is_held:
-            self._reporter.announce(lots, self._enlarger)
+            self._reporter.announce(lots, len(tasks), self._enlarger)
             self._ready.update(lots)
             self._pipeline.is_held = False
 
@@ -199,7 +200,7 @@ class Batch(Controls):
             self._queue.release(task.source.path)
         elif isinstance(ending, SourceChanged):
             self._queue.plan_again(task.source.path)
-        elif isinstance(ending, Exception) and not isinstance(ending, BatchError):
+        elif isinstance(ending, Exception) and not isinstance(ending, BatchError | ModelError):
             self._end(task.failed(ending), maybe_unfinished=isinstance(ending, Unreadable))
         else:
             raise ending

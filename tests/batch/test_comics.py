@@ -154,3 +154,21 @@ def test_the_cover_is_the_first_page_in_reading_order():
     assert comics.cover(source).frames[0].shape[:2] == (7, 5)
     assert comics.cover_header(source).size == (5, 7)
     assert run(source)[0].output == Path("a_2x.cbz")
+
+
+def test_a_page_that_keeps_its_size_loses_its_hidden_preview():
+    data, preview = page("p.jpg"), page("p.jpg", (5, 5), seed="uncropped")
+    segment = b"\xff\xe0" + struct.pack(">H", len(preview) + 8) + b"JFXX\0\x10" + preview
+    [result] = run(comic("a.cbz", {"1.jpg": data[:20] + segment + data[20:]}), width=5)
+    kept = contents(result.output)["1.jpg"]
+    assert preview not in kept
+    assert kept.endswith(data[20:])
+
+
+@pytest.mark.parametrize("encoding", ["shift_jis", "utf-8"])
+def test_names_in_an_undeclared_encoding_keep_their_bytes(encoding):
+    name = "表紙".encode(encoding)
+    source = comic("a.cbz", {"x" * len(name) + ".png": page()}, zipfile.ZIP_STORED)
+    source.write_bytes(source.read_bytes().replace(b"x" * len(name) + b".png", name + b".png"))
+    with zipfile.ZipFile(run(source)[0].output, metadata_encoding=encoding) as archive:
+        assert (archive.namelist(), archive.testzip()) == (["表紙.png"], None)

@@ -12,7 +12,7 @@ from neural_enlarge.batch.events import InTheWay, Progress, Result, Started
 from neural_enlarge.batch.planning.sources import scan
 from neural_enlarge.batch.progress import awake
 from neural_enlarge.cancellation import CancelToken
-from neural_enlarge.errors import DeviceError
+from neural_enlarge.errors import DeviceError, ModelError
 from tests.batch.helpers import ENLARGER, batch, files, picture, run, size_of, statuses
 
 
@@ -215,7 +215,7 @@ def test_the_computer_is_kept_awake_only_while_working(monkeypatch, capfd):
 
 @pytest.mark.parametrize("spoiled", [False, True])
 def test_icons_that_go_through_together_are_as_alone_and_fail_alone(monkeypatch, spoiled):
-    monkeypatch.setattr(pipeline.os, "cpu_count", lambda: 6)
+    monkeypatch.setattr(pipeline, "usable_cores", lambda: 6)
     sources = [picture(f"in/{number:03}.png", (8 + number, 9)) for number in range(40)]
     enlarge, groups = ENLARGER.enlarge_many, []
 
@@ -328,3 +328,14 @@ def test_a_job_and_its_facts_can_be_pickled(monkeypatch):
     whole = picture("cut.png", (99, 99)).read_bytes()
     Path("cut.png").write_bytes(whole[: len(whole) // 2])
     assert statuses(run(picture("a.png"), "cut.png")) == ["done", "failed"]
+
+
+def test_a_model_that_turns_out_damaged_ends_the_batch(monkeypatch):
+    def refuse(*arguments, **options):
+        raise ModelError("its weights are damaged")
+
+    monkeypatch.setattr(ENLARGER, "enlarge_many", refuse)
+    folder_of(3)
+    with pytest.raises(ModelError, match="weights"):
+        run("in")
+    assert files("in_2x") == []

@@ -4,6 +4,8 @@ import os
 from collections.abc import Callable
 from typing import NamedTuple
 
+from xxhash import xxh3_128
+
 from neural_enlarge.batch.paths import Stamp
 
 
@@ -19,8 +21,6 @@ def inode_of(status: os.stat_result) -> str:
 
 
 def fingerprint_of(path: str, check: Callable[[], object]) -> Fingerprint:
-    from xxhash import xxh3_128
-
     digest = xxh3_128()
     with open(path, "rb", buffering=0) as file:
         status = os.fstat(file.fileno())

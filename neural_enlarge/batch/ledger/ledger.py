@@ -2,8 +2,8 @@
 
 import os
 import time
-from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Callable
+from contextlib import closing, suppress
 from typing import Any, NamedTuple
 
 from neural_enlarge.batch.ledger.database import FORMAT_VERSION, Database
@@ -98,22 +98,31 @@ class Ledger:
     def has_same_source(self, entry: Entry, status: os.stat_result) -> bool:
         return self._is_unchanged("source", entry, status)
 
-    @contextmanager
-    def recording(self, entry: Entry, temporary: str) -> Iterator[None]:
-        """Record a result before the block renames it into place, and confirm it afterwards.
+    def record(self, entries: dict[str, Entry], rename: Callable[[str, str], bool]) -> set[str]:
+        """Record these results, by their temporary paths, and then have each renamed into place.
 
-        Other runs wait for the block, so none can rename another file there meanwhile.
+        Returns those that `rename(temporary, output)` accepted. Other runs wait meanwhile, so none
+        can rename another file there.
         """
         with self._database.lock:
-            self._execute(_INSERT, *entry.to_row(), os.fsencode(temporary), time.time())
+            with self._database.transaction():
+                for temporary, entry in entries.items():
+                    self._execute(_INSERT, *entry.to_row(), os.fsencode(temporary), time.time())
+            renamed = set()
             try:
                 with self._database.transaction():
-                    yield
-                    self._confirm(entry.output, temporary, inode_of(os.lstat(entry.output)))
+                    for temporary, entry in entries.items():
+                        if rename(temporary, entry.output):
+                            self._confirm(entry.output, temporary, inode_of(os.lstat(entry.output)))
+                            renamed.add(temporary)
+                        else:
+                            self._drop(entry.output, temporary)
             except BaseException:
-                with suppress(Cancelled):  # then the next run settles it
-                    self._settle(entry, temporary)
+                with suppress(Cancelled):  # then the next run settles them
+                    for temporary, entry in entries.items():
+                        self._settle(entry, temporary)
                 raise
+        return renamed
 
     def settle(self, prefix: str) -> None:
         """Confirm or drop the records whose temporary file's path starts with this prefix."""
@@ -171,8 +180,11 @@ class Ledger:
             if _was_renamed(temporary, entry):
                 self._confirm(entry.output, temporary, None)
             else:
-                delete = "DELETE FROM results WHERE output = ? AND temporary = ?"
-                self._execute(delete, os.fsencode(entry.output), os.fsencode(temporary))
+                self._drop(entry.output, temporary)
+
+    def _drop(self, output: str, temporary: str) -> None:
+        delete = "DELETE FROM results WHERE output = ? AND temporary = ?"
+        self._execute(delete, os.fsencode(output), os.fsencode(temporary))
 
     def _confirm(self, output: str, temporary: str, inode: str | None) -> None:
         path = os.fsencode(output)

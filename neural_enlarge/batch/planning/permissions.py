@@ -51,7 +51,7 @@ class Permissions:
 
 def create(path: str, access: Access) -> None:
     """Make an empty file, and any missing folders above it."""
-    flags = os.O_CREAT | os.O_EXCL | os.O_WRONLY
+    flags = os.O_CREAT | os.O_TRUNC | os.O_WRONLY
     mode = 0o600 | access.mode & 0o066
     try:
         os.close(os.open(path, flags, mode if access.everyone else 0o600))

@@ -51,7 +51,7 @@ def scan(
     Left out are hidden files, files that are no pictures, the `output` folder, and our own results
     of what is given. A path that is missing or unreadable is kept, to fail by name in the batch.
     Pass `nested` when other folders are queued already. `on_passed_over` hears of each file that
-    is left out though it was given by name, and of each folder's videos and archives.
+    is left out though it was given by name, and of each folder's videos, archives and packages.
     """
     real = RealPaths()
     given = [(path, os.path.isdir(path)) for path in map(Path, paths)]
@@ -83,7 +83,7 @@ def scan(
 
         for path, is_folder in given:
             if is_folder:
-                found = filter(is_new_picture, _walk(path, left_out))
+                found = filter(is_new_picture, _walk(path, left_out, kinds))
                 yield from (Source(file, path, nested) for file in found)
                 if counts := [f"{n:,} {kind}{'s' * (n > 1)}" for kind, n in kinds.items()]:
                     on_passed_over(f"{path}: passed over {' and '.join(counts)}")
@@ -98,7 +98,7 @@ def folders_to_watch(paths: Iterable[Path]) -> list[Path]:
     raise SettingsError("watch needs a folder that exists")
 
 
-def _walk(root: Path, left_out: set[str]) -> Iterator[Path]:
+def _walk(root: Path, left_out: set[str], passed_over: Counter[str]) -> Iterator[Path]:
     """Each folder once. Linked ones come last, so that a picture is found under its own name."""
     real_root = os.path.realpath(root)
     visited = left_out - {real_root}
@@ -117,11 +117,11 @@ def _walk(root: Path, left_out: set[str]) -> Iterator[Path]:
         subfolders = []
         for entry in sorted(entries, key=lambda entry: (entry.name.casefold(), entry.name)):
             path = folder / entry.name
-            if not os.path.isdir(path):
+            if not (os.path.isdir(path) if entry.is_symlink() else entry.is_dir()):
                 if not entry.name.lower().endswith(_UNFINISHED_DOWNLOADS):
                     yield path
             elif entry.name.lower().endswith(_PACKAGES):
-                continue
+                passed_over["macOS package"] += 1
             elif not is_inside(real_root, target := os.path.realpath(path)):
                 if entry.is_symlink():
                     folders.appendleft((path, target))

@@ -11,6 +11,7 @@ from neural_enlarge.batch.paths import Stamp
 from neural_enlarge.batch.planning.destinations import Place
 from neural_enlarge.batch.planning.permissions import Access
 from neural_enlarge.batch.source import Request, Source
+from neural_enlarge.enlarging.passes import can_share_tiles
 from neural_enlarge.errors import reason_for
 from neural_enlarge.measures import Size
 from neural_enlarge.pictures.formats import estimate_bytes, format_notes
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from neural_enlarge.pictures.picture import Header
 
 PAGES_AT_ONCE = 3  # of a comic, each as source and as result
+SMALL_RESULT_PIXELS = 640**2
 
 
 @dataclass(slots=True, eq=False)
@@ -42,12 +44,19 @@ class Task:
     pixels: int = field(init=False)  # of the result, unless it is a copy
     source_bytes: int = field(init=False)  # in memory
     result_bytes: int = field(init=False)
+    is_small: bool = field(init=False)  # then it is quicker in a group
 
     def __post_init__(self) -> None:
         at_once = PAGES_AT_ONCE if self.is_comic else 1
         self.pixels = sum(each.pixels for each in self.conversions if not each.copies)
         self.source_bytes = at_once * max(each.source_bytes for each in self.conversions)
         self.result_bytes = at_once * max(each.result_bytes for each in self.conversions)
+        self.is_small = (
+            not self.is_comic
+            and len(self.header.sizes) == 1
+            and self.pixels <= SMALL_RESULT_PIXELS
+            and can_share_tiles(self.header.size, self.settings)
+        )
 
     @property
     def source(self) -> Source:
@@ -68,6 +77,10 @@ class Task:
     @property
     def copies(self) -> bool:
         return not self.pixels
+
+    @property
+    def resizes(self) -> bool:
+        return self.conversions[0].sizes[0] != self.header.size
 
     @property
     def sizes(self) -> tuple[Size, ...]:

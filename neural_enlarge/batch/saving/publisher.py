@@ -7,6 +7,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
     from filelock import BaseFileLock
 
 RETRY_PAUSES = (0.01, 0.02, 0.05, 0.1, 0.1, *[0.2] * 14)
+
+Rename = Callable[[str, str], bool]
 
 
 class Publisher:
@@ -82,27 +85,27 @@ class Publisher:
         One may be if it is still as `replacing` says, and `put_aside` then returns True.
         """
 
-        def rename() -> None:
-            if replacing and stamp_at(entry.output) == replacing and put_aside(entry.output):
-                os.replace(temporary, entry.output)
-            else:
-                _rename_unless_taken(temporary, entry.output)
+        def rename(temporary: str, output: str) -> bool:
+            if not (replacing and stamp_at(output) == replacing and put_aside(output)):
+                return _rename_unless_taken(temporary, output)
+            os.replace(temporary, output)
+            return True
 
-        with self._lock:
-            self._closed.check()
-            try:
-                with self._ledger.recording(entry, temporary):
-                    _with_retries(rename, self._cancel)
-            except FileExistsError:
-                return False
-        return True
+        return bool(self._record({temporary: entry}, partial(self._with_retries, rename)))
+
+    def publish_new(self, entries: dict[str, Entry]) -> set[str]:
+        """Many at once, by their temporary paths. Returns those that met no obstacle."""
+
+        def rename(temporary: str, output: str) -> bool:
+            with suppress(OSError):
+                return _rename_unless_taken(temporary, output)
+            return False
+
+        return self._record(entries, rename) if entries else set()
 
     def adopt(self, temporary: str, entry: Entry) -> None:
         """Record a file that is there already as the result, in place of an equal new one."""
-        with self._lock:
-            self._closed.check()
-            with self._ledger.recording(entry, temporary):
-                pass
+        self._record({temporary: entry}, lambda temporary, output: True)
 
     def close(self) -> None:
         with self._lock:
@@ -114,6 +117,20 @@ class Publisher:
                     # stays on the list, for the next run to look at.
                     self._clear(self._run, folder, forget=not self._in_use)
                 _discard(alive)
+
+    def _record(self, entries: dict[str, Entry], rename: Rename) -> set[str]:
+        with self._lock:
+            self._closed.check()
+            return self._ledger.record(entries, rename)
+
+    def _with_retries(self, rename: Rename, temporary: str, output: str) -> bool:
+        """On Windows, virus scanners and indexers hold a new file for a moment."""
+        for pause in RETRY_PAUSES:
+            with suppress(PermissionError):
+                return rename(temporary, output)
+            self._cancel.check()
+            time.sleep(pause)
+        return rename(temporary, output)
 
     def _clear(self, run: str, folder: str, forget: bool) -> None:
         prefix = _prefix(folder, run)
@@ -130,17 +147,6 @@ class Publisher:
         return FileLock(self._locks / f"{run}.lock", thread_local=False)
 
 
-def _with_retries(action: Callable[[], object], cancel: CancelToken) -> None:
-    """On Windows, virus scanners and indexers hold a new file for a moment."""
-    for pause in RETRY_PAUSES:
-        with suppress(PermissionError):
-            action()
-            return
-        cancel.check()
-        time.sleep(pause)
-    action()
-
-
 def _prefix(folder: str, run: str) -> str:
     return os.path.join(folder, f".neural-enlarge-{run}-")
 
@@ -151,17 +157,20 @@ def _discard(lock: "BaseFileLock") -> None:
         os.unlink(lock.lock_file)
 
 
-def _rename_unless_taken(temporary: str, output: str) -> None:
+def _rename_unless_taken(temporary: str, output: str) -> bool:
     if os.name == "nt":
-        os.rename(temporary, output)  # never replaces
-        return
+        with suppress(FileExistsError):
+            os.rename(temporary, output)  # never replaces
+            return True
+        return False
     try:
         os.link(temporary, output)
     except OSError:
         # The name is taken, or the disk has no hard links (FAT, exFAT and some network drives).
         if os.path.lexists(output):
-            raise FileExistsError(output) from None
+            return False
         os.rename(temporary, output)
     else:
         with suppress(OSError):
             os.unlink(temporary)  # now, as it sets the change time that is recorded next
+    return True

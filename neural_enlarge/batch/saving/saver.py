@@ -6,6 +6,7 @@ stays while the result takes another name.
 
 import logging
 import os
+from collections.abc import Iterator, Sequence
 
 from neural_enlarge.batch.events import Result
 from neural_enlarge.batch.job import Facts
@@ -15,7 +16,6 @@ from neural_enlarge.batch.paths import is_inside, same_bytes
 from neural_enlarge.batch.planning import permissions
 from neural_enlarge.batch.planning.names import Names
 from neural_enlarge.batch.planning.task import Task, recorded
-from neural_enlarge.batch.saving.contents import is_broken, show_same_picture
 from neural_enlarge.batch.saving.publisher import Publisher
 from neural_enlarge.pictures.notes import Note
 
@@ -32,7 +32,24 @@ class Saver:
         self._names = names
         self._publisher = publisher
 
-    def save(self, task: Task, temporary: str, facts: Facts) -> Result:
+    def save(self, made: list[tuple[Task, str, Facts]]) -> Iterator[tuple[Task, Result | OSError]]:
+        """Each task comes with its temporary path. Those with a free name share a transaction."""
+        entries = {
+            temporary: _entry(task, facts, facts.output)
+            for task, temporary, facts in made
+            if not task.replacing and task.name == task.place.name(task.extension)
+        }
+        saved = self._publisher.publish_new(entries)
+        for task, temporary, facts in sorted(made, key=lambda each: each[1] not in saved):
+            if temporary in saved:
+                yield task, _done(task, facts, facts.notes, entries[temporary])
+                continue
+            try:
+                yield task, self._save_past_obstacles(task, temporary, facts)
+            except OSError as error:
+                yield task, error
+
+    def _save_past_obstacles(self, task: Task, temporary: str, facts: Facts) -> Result:
         if twin := self._names.take_identical(task, temporary, facts.output.stamp.size):
             entry = _entry(task, facts, facts.output._replace(stamp=twin))
             if not task.copies:  # a mere copy may be the user's own, and so must never be replaced
@@ -48,23 +65,15 @@ class Saver:
             self._names.rename(task, task.label)
         if task.name != (wanted := task.place.name(task.extension)) and not task.label:
             notes.append(Note(f"saved as {task.name}, because the name {wanted} was taken"))
-        return Result(
-            task.source.path,
-            task.output,
-            "done",
-            notes=tuple(dict.fromkeys(notes)),
-            seconds=facts.work.seconds,
-            network_seconds=facts.work.network_seconds,
-            subpixel=facts.work.subpixel,
-            settings=task.settings,
-            **recorded(_entry(task, facts, facts.output)),
-        )
+        return _done(task, facts, notes, _entry(task, facts, facts.output))
 
     def _publish(self, task: Task, temporary: str, facts: Facts, notes: list[str]) -> bool:
         entry = _entry(task, facts, facts.output)
         # The file in the way may have been added as a source since this task was planned.
         if not task.replacing or self._names.is_source(entry.output):
             return self._publisher.publish(temporary, entry, None)
+        from neural_enlarge.batch.saving.contents import show_same_picture
+
         old = self._ledger.result_at(entry.output)
         is_ours = old is not None and old.source == task.real_source
         is_reproducible = bool(old and is_ours and old.source_file.digest == facts.source.digest)
@@ -95,6 +104,8 @@ class Saver:
     def _replace_broken(self, task: Task, temporary: str, facts: Facts, notes: list[str]) -> bool:
         """Take back the name of an earlier result that a power cut has left unreadable."""
         for path, stamp in self._names.touched_results(task):
+            from neural_enlarge.batch.saving.contents import is_broken
+
             entry = _entry(task, facts, facts.output)._replace(output=path)
             if is_broken(path, task.sizes[0]) and self._publisher.publish(
                 temporary, entry, stamp, _trash
@@ -106,6 +117,20 @@ class Saver:
                 )
                 return True
         return False
+
+
+def _done(task: Task, facts: Facts, notes: Sequence[str], entry: Entry) -> Result:
+    return Result(
+        task.source.path,
+        task.output,
+        "done",
+        notes=tuple(dict.fromkeys(notes)),
+        seconds=facts.work.seconds,
+        network_seconds=facts.work.network_seconds,
+        subpixel=facts.work.subpixel,
+        settings=task.settings,
+        **recorded(entry),
+    )
 
 
 def _entry(task: Task, facts: Facts, output_file: Fingerprint) -> Entry:

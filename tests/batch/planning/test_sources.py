@@ -77,7 +77,9 @@ def test_sources_survive_json_and_a_change_of_folder(tmp_path):
 def test_macos_packages_are_not_entered():
     for name in ["a.png", "Photos Library.photoslibrary/originals/b.jpg", "Paint.APP/c.png"]:
         picture(f"in/{name}")
-    assert found("in") == ["in/a.png"]
+    told = []
+    assert found("in", on_passed_over=told.append) == ["in/a.png"]
+    assert told == ["in: passed over 2 macOS packages"]
 
 
 def test_videos_and_archives_are_named_as_such():
