@@ -40,7 +40,6 @@ class PreviewPane(QWidget):
     choice_made = Signal(str, float)  # the model and noise level that the picture gets
     model_chosen = Signal(str)
     crop_moved = Signal(float)
-    view_changed = Signal()  # `view_state` has
     failed = Signal(object)
 
     def __init__(self, engine: EngineThread, library: Library, actions: Actions) -> None:
@@ -71,7 +70,6 @@ class PreviewPane(QWidget):
             choice.activated.connect(self._apply)
         self.layouts.chosen.connect(self._layout_chosen)
         self.real_pixels.toggled.connect(preview.set_real_pixels)
-        self.real_pixels.toggled.connect(self.view_changed)
         self.four.changed.connect(self._apply)
         self.four.chosen.connect(self.model_chosen)
         viewer.moved.connect(self._show_zoom)
@@ -175,7 +173,6 @@ class PreviewPane(QWidget):
         if layout == "four" and (viewport := self.viewer.viewport) and viewport.zoom < 1:
             self.viewer.zoom_to(1)  # reduced, all models look alike
         self.four.fill()
-        self.view_changed.emit()
 
     def _switch(self) -> None:
         """Between the saved file and a preview of the current settings."""
