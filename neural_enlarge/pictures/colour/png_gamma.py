@@ -22,7 +22,7 @@ def declared(chunks: dict[bytes, bytes]) -> tuple[float | None, profiles.Primari
 
 
 def to_bake(metadata: Metadata, grey: bool) -> tuple[float | None, Metadata]:
-    """An unusual gamma that the pixels should be relieved of, and their metadata after that.
+    """An unusual gamma to convert to sRGB's curve, and the metadata after that.
 
     Lossy coding, rounding to 8 bits and flattening all assume a curve close to sRGB's: under
     linear light, an error of one level in the shadows shows as thirteen.

@@ -39,6 +39,8 @@ def for_result(metadata: Metadata, size: Size, settings: Settings) -> tuple[Meta
     density = _density(metadata.density, settings.output_dpi)
     if settings.metadata == "none":
         return Metadata(metadata.icc, metadata.png_colour, density), []
+    if density == metadata.density and not _has_blocks(metadata):  # most icons: spare them the rest
+        return metadata, []
     keep_location = settings.metadata == "all"
     notes: list[str] = []
     orientation = upright.orientation_of(metadata)
@@ -86,6 +88,8 @@ def for_result(metadata: Metadata, size: Size, settings: Settings) -> tuple[Meta
 
 def for_format(metadata: Metadata, format: OutputFormat) -> tuple[Metadata, list[str]]:
     """Move each block to where the format has a place for it, and note what has none."""
+    if not (_has_blocks(metadata) or metadata.density):
+        return metadata, []
     notes: list[str] = []
     lost = []
     if metadata.paths and "iptc" not in format.blocks:
@@ -121,6 +125,11 @@ def for_format(metadata: Metadata, format: OutputFormat) -> tuple[Metadata, list
     if records and not captions.fits_xmp(records):
         notes.append(Note(f"its rarer caption fields (IPTC) were left out of the {format.label}"))
     return replace(metadata, exif=block, xmp=packet, extended_xmp=extension), notes
+
+
+def _has_blocks(metadata: Metadata) -> bool:
+    blocks = metadata.exif, metadata.xmp, metadata.extended_xmp, metadata.iptc, metadata.paths
+    return any(blocks) or bool(metadata.text)
 
 
 def _may_tell_place(key: str, value: str) -> bool:
