@@ -29,6 +29,9 @@ def frames_shown(path):
         else:
             plain = _in_8_bits(ImageOps.exif_transpose(frame))
         shown = _in_srgb(plain, frame.info)
+        if plain.mode == "CMYK" and not frame.info.get("icc_profile"):
+            is_black = plain.convert("L").point(lambda level: 255 * (level < 12))
+            shown.paste("black", mask=is_black)  # libvips's press shows it as dark blue
         if plain.has_transparency_data:
             alpha = plain.convert("RGBA").getchannel("A")
             shown = Image.composite(shown, Image.new(shown.mode, shown.size, "white"), alpha)
