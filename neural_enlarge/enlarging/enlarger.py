@@ -23,7 +23,7 @@ from neural_enlarge.enlarging.passes import (
     passes_for,
 )
 from neural_enlarge.enlarging.scheduler import Priority
-from neural_enlarge.enlarging.sizing import KEPT_SIZE_NOTE, layout
+from neural_enlarge.enlarging.sizing import kept_size_notes, layout
 from neural_enlarge.enlarging.stages.normals import GREY_NOTE
 from neural_enlarge.errors import DeviceError, PictureError
 from neural_enlarge.measures import Size
@@ -165,7 +165,7 @@ def _with_frames(
     picture: Picture, frames: tuple[np.ndarray, ...], settings: Settings, notes: Notes
 ) -> Picture:
     if all(map(operator.is_, frames, picture.frames)):
-        return replace(picture, notes=(*picture.notes, KEPT_SIZE_NOTE))
+        return replace(picture, notes=picture.notes + kept_size_notes(settings))
     if settings.normal_map and picture.frames[0].shape[2] < 3:
         notes += (GREY_NOTE,)
     larger = replace(picture, frames=frames, notes=picture.notes + notes)

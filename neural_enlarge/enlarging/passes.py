@@ -52,6 +52,13 @@ def choice_for(picture: "Picture", settings: Settings) -> "Choice":
     return choose(picture, settings.model, level)
 
 
+def uses_model(sizes: Iterable[Size], settings: Settings, model: str) -> bool:
+    """False where frames of these sizes are only reduced, cut or padded, or get plain Lanczos."""
+    if model == PIXELS:
+        return any(layout(size, settings).scaled != size for size in sizes)
+    return any(passes_for(size, settings, model) for size in sizes)
+
+
 def without_restoring(model: str) -> str:
     """The model for what has no damage: alpha, normal maps, and an earlier pass's result."""
     from neural_enlarge.enlarging.choosing.choice import restores

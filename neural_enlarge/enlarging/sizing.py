@@ -60,6 +60,11 @@ def is_unchanged(size: Size, settings: Settings) -> bool:
     return not is_reworked and layout(size, settings) == (size, (0, 0, *size))
 
 
+def kept_size_notes(settings: Settings) -> tuple[Note, ...]:
+    """For a picture that is unchanged. One that fits a box is just what was asked for."""
+    return () if settings.size or settings.fit else (KEPT_SIZE_NOTE,)
+
+
 def scales_for(size: Size, target: Size, available: Collection[int]) -> tuple[int, ...]:
     """The fewest passes that reach the target, overshooting least. The cheap ones come first."""
     for passes in count():

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from neural_enlarge.enlarging.choosing.choice import Choice
-from neural_enlarge.enlarging.passes import choice_for
+from neural_enlarge.enlarging.passes import choice_for, uses_model
 from neural_enlarge.models.library.library import load_model
 from neural_enlarge.pictures.picture import Picture
 from neural_enlarge.settings import Settings
@@ -38,3 +38,17 @@ def test_a_normal_map_is_never_restored(model):
     noise = np.random.default_rng(0).integers(90, 170, (64, 64, 3), np.uint8)
     settings = Settings(model=model, denoise=1, normal_map=True)
     assert choice_for(Picture((noise,), damage=1), settings) == ("standard", 0)
+
+
+@pytest.mark.parametrize(
+    ("options", "model", "expected"),
+    [
+        ({}, "restore", True),
+        ({"strength": 0}, "restore", False),
+        ({"size": "20x20"}, "restore", False),
+        ({"size": "20x20"}, "pixels", True),
+        ({"size": "40x40", "fit": "pad"}, "pixels", False),
+    ],
+)
+def test_a_model_counts_as_used_only_where_it_makes_pixels(options, model, expected):
+    assert uses_model([(40, 30)], Settings(**options), model) is expected

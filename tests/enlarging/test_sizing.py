@@ -136,6 +136,8 @@ def test_a_picture_that_meets_the_goal_is_kept_and_says_so(enlarger):
     picture = Picture((frame(40, 30),))
     result = enlarger.enlarge(picture, Settings(width=40))
     assert (result.frames, result.notes) == (picture.frames, (KEPT_SIZE_NOTE,))
+    result = enlarger.enlarge(picture, Settings(size="40x30", fit="pad"))
+    assert (result.frames, result.notes) == (picture.frames, ())
 
 
 @pytest.mark.parametrize("scale", [2, 2.5, 6])
