@@ -36,7 +36,7 @@ class GpuModel(LoadedModel):
 
     @cached_property
     def tile_side(self) -> int:
-        fitting = tile_size.side_for_memory(self.spec, self.memory_bytes // 2, self.overlap)
+        fitting = self._side_within(self.memory_bytes // 2)
         seconds_per_pixel = self._trial(fitting, threads=1)
         side = min(fitting, tile_size.side_for_time(seconds_per_pixel, self.overlap))
         log.info("%s: tiles of %d px, overlap %d px", self.device.id, side, self.overlap)
@@ -45,7 +45,7 @@ class GpuModel(LoadedModel):
     @property
     def concurrency(self) -> int:
         """Two where both fit, so that the GPU computes one while the other is copied."""
-        shared = tile_size.side_for_memory(self.spec, self.memory_bytes // 4, self.overlap)
+        shared = self._side_within(self.memory_bytes // 4)
         return 2 if shared >= self.tile_side > tile_size.SMALLEST_SIDE else 1
 
     @cached_property
@@ -74,6 +74,9 @@ class GpuModel(LoadedModel):
         if corner and not self._agrees(tile, level, result, corner):
             raise WrongResult(f"{self.device.name} gave a blank or wrong part of the picture")
         return result
+
+    def _side_within(self, memory_bytes: int) -> int:
+        return tile_size.side_for_memory(self.spec, self.precision, memory_bytes, self.overlap)
 
     def _agrees(
         self, tile: np.ndarray, level: float, result: np.ndarray, corner: tuple[int, int]

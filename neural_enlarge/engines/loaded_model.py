@@ -14,8 +14,9 @@ from neural_enlarge.errors import ModelError
 from neural_enlarge.models.spec import ModelSpec, Precision
 
 _TRIAL_MULTIPLY_ADDS = 2**31
-# A briefer trial would time the calling, or a GPU that has not yet raised its clock.
-_PROCESSOR_TRIAL_SECONDS, _GPU_TRIAL_SECONDS = 0.005, 0.05
+# The side to begin with at most, and the seconds to last at least. GPUs differ far more in speed,
+# and are slow to raise their clocks.
+_PROCESSOR_TRIAL, _GPU_TRIAL = (256, 0.005), (48, 0.05)
 
 
 class LoadedModel(ABC):
@@ -85,13 +86,13 @@ class LoadedModel(ABC):
     def _trial(self, largest_side: int, threads: int) -> float:
         """Seconds a pixel, on tiles just large enough to time."""
         side = int((_TRIAL_MULTIPLY_ADDS / (self.spec.multiply_adds + 1)) ** 0.5)
-        side = max(min(side, largest_side, 256), 32)
-        enough = _PROCESSOR_TRIAL_SECONDS if self.device.kind == "cpu" else _GPU_TRIAL_SECONDS
+        first_side, enough = _PROCESSOR_TRIAL if self.device.kind == "cpu" else _GPU_TRIAL
+        side = max(min(side, largest_side, first_side), 32)
         while True:
             seconds = self._time(chart_for(self.spec, side), threads)
             if seconds > enough or side >= largest_side:
                 return seconds / threads / side**2
-            side = min(2 * side, largest_side)
+            side = min(side * (4 if 4 * seconds < enough else 2), largest_side)
 
     def _time(self, tile: np.ndarray, threads: int) -> float:
         """The better of two rounds, since the first may build a graph."""

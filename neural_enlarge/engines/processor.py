@@ -1,6 +1,7 @@
 """What this computer's processor can do."""
 
 import os
+import sys
 
 from neural_enlarge.errors import DeviceError
 
@@ -19,6 +20,11 @@ def processor_engine() -> str:
     if name not in ("tensorflow", "ncnn"):
         raise DeviceError(f"{_ENGINE_VARIABLE} must be tensorflow or ncnn, not {name!r}")
     return name
+
+
+def usable_cores() -> int:
+    """Under `taskset`, fewer than the computer has."""
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
 def _has(feature: str) -> bool:

@@ -9,8 +9,6 @@ import sys
 import time
 from functools import cache
 
-import numpy as np
-
 from neural_enlarge.engines import loading
 from neural_enlarge.engines.backends import reference_model
 from neural_enlarge.engines.devices import drivers, history
@@ -82,7 +80,8 @@ def memory_budget(index):
     return 2**32
 
 
-def run(index, key, variant, tile, level, memory):
+def run(index, key, variant, level, arrays):
+    tile, out = shared_memory.attach(arrays)
     name, network = _fake("vulkan")[index], vulkan_worker._networks[key]
     if tile.shape[1] > 2 * len(tile):  # those that test or time a device are square
         name = name.removesuffix(" on wide tiles")
@@ -93,7 +92,7 @@ def run(index, key, variant, tile, level, memory):
         result[:] = 0
     if name == "gives half black":
         result[len(result) // 2 :] = 0
-    np.ndarray(result.shape, result.dtype, shared_memory.attach(memory))[:] = result
+    out[:] = result
 
 
 @cache

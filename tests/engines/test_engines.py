@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from neural_enlarge.engines.checks import chart
+from neural_enlarge.engines.checks import GOOD_ENOUGH_DB, agreement_db, chart, chart_for
 from neural_enlarge.engines.errors import WrongResult
 from neural_enlarge.errors import ModelError
 from neural_enlarge.models.graph import layers as L
@@ -31,12 +31,14 @@ def as_floats(tile):
     return tile.astype(np.float32) / 255
 
 
-def assert_above_50_db(run, network, tile):
-    result = run(network, tile, 0.3, "deconv")
+def assert_above_50_db(backend, network, tile):
+    loaded = loaded_on(backend, network)
+    result = loaded.run(tile, 0.3, "deconv")
     expected = np.rint(reference.run(network, as_floats(tile), 0.3).clip(0, 1) * 255)
     assert (result.dtype, result.shape) == (np.uint8, expected.shape)
     assert np.mean((result - expected) ** 2) < 255**2 / 10**5
-    assert abs(np.mean(result - expected)) < 0.3  # rounded, not truncated
+    # Truncating would shift the mean by 0.5. Weights of 8 bits shift all pixels alike, by less.
+    assert abs(np.mean(result - expected)) < (0.3 if loaded.precision == "bfloat16" else 0.1)
 
 
 def test_the_networks_use_every_layer():
@@ -53,18 +55,30 @@ def test_float_tiles_keep_sixteen_bits_and_are_not_clipped(run, name):
 
 
 @pytest.mark.parametrize("name", NETWORKS)
-def test_byte_tiles_stay_above_50_db(run, name):
-    assert_above_50_db(run, NETWORKS[name], TILE)
+def test_byte_tiles_stay_above_50_db(backend, name):
+    assert_above_50_db(backend, NETWORKS[name], TILE)
 
 
 @pytest.mark.parametrize("factor, offset", [(1e6, 0), (1, 200)])
-def test_half_precision_is_not_used_where_it_would_show(run, factor, offset):
-    assert_above_50_db(run, through_large_values(factor, offset), TILE)
+def test_half_precision_is_not_used_where_it_would_show(backend, factor, offset):
+    assert_above_50_db(backend, through_large_values(factor, offset), TILE)
 
 
-@pytest.mark.parametrize("model", ["fast", "standard"])
-def test_bundled_models_stay_above_50_db(run, model):
-    assert_above_50_db(run, load_model(model).networks[2], chart(64))
+@pytest.mark.parametrize("model", ["fast", "standard", "restore"])
+def test_bundled_models_stay_above_50_db(backend, model):
+    assert_above_50_db(backend, load_model(model).networks[2], chart(56))
+
+
+@pytest.mark.parametrize("scale", [2, 3, 4])
+@pytest.mark.parametrize("model", ["fast", "standard", "restore"])
+def test_bundled_models_deserve_their_trust_in_bfloat16(model, scale):
+    """A processor without it emulates it, so this holds new weights to it on any."""
+    spec = load_model(model).specs[scale]
+    tile = chart_for(spec, 24)
+    for level in 0, 1:
+        result = loaded_on("tensorflow", spec.network).compute(tile, level, "deconv", "bfloat16")
+        expected = loaded_on("ncnn", spec.network).run(as_floats(tile), level, "deconv")
+        assert agreement_db(result, expected) > GOOD_ENOUGH_DB
 
 
 @pytest.mark.parametrize("name", WITH_SHUFFLE)

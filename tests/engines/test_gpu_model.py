@@ -6,32 +6,15 @@ import pytest
 from neural_enlarge.engines import tile_size
 from neural_enlarge.engines.backends import reference_model
 from neural_enlarge.engines.checks import chart, in_floats
-from neural_enlarge.engines.devices.device import Device
 from neural_enlarge.engines.errors import WrongResult
-from neural_enlarge.engines.gpu_model import GpuModel
 from neural_enlarge.models import stand_ins
 from neural_enlarge.models.graph import layers as L
 from neural_enlarge.models.graph.network import Network
 from neural_enlarge.models.importers.limits import numbers_held
 from neural_enlarge.models.library.library import load_model
 from neural_enlarge.models.spec import ModelSpec
+from tests.engines.card import Card
 from tests.engines.networks import NETWORKS, numbers
-
-
-class Card(GpuModel):
-    memory_bytes = 8 << 30
-
-    def __init__(self, spec, spoil=lambda result, tile: None):
-        super().__init__(spec, Device("vulkan:0", "a card"), "float16", reference_model(spec))
-        self._spoil = spoil
-
-    def compute(self, tile, level, subpixel, precision):
-        result = self._reference.run(tile, level, subpixel)
-        self._spoil(result, tile)
-        return result
-
-    def close(self):
-        pass
 
 
 def blackening(*part):
@@ -100,9 +83,15 @@ def test_tiles_follow_the_gpus_speed_but_are_never_mostly_overlap(overlap):
     assert (1 + 2 * overlap / sides[0]) ** 2 <= 1.6
 
 
+def test_a_heavy_model_on_a_slow_gpu_with_5_gb_wastes_little():
+    card = Card(stand_ins.esrgan())
+    card.memory_bytes, card.overlap, card._trial = 5 << 30, 40, lambda *_, **__: 1e-4
+    assert (1 + 2 * card.overlap / card.tile_side) ** 2 <= 1.6
+
+
 def test_tiles_fit_in_memory():
     spec = stand_ins.compact()
-    sides = [tile_size.side_for_memory(spec, megabytes << 20, 18) for megabytes in (64, 256, 4096)]
+    sides = [tile_size.side_for_memory(spec, "float32", mb << 20, 18) for mb in (64, 256, 4096)]
     assert sides[0] < sides[1] < sides[2]
     held = numbers_held(spec.network, tile_size.GPU_SCRATCH_COPIES)
     assert (sides[1] + 36) ** 2 * 4 * held < 256 << 20

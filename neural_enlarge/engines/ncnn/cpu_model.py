@@ -3,8 +3,6 @@
 There, multiplying is what takes the time, and ncnn's Winograd convolution does a quarter of it.
 """
 
-import os
-import sys
 import threading
 from functools import lru_cache
 from typing import Any
@@ -15,6 +13,7 @@ import numpy as np
 from neural_enlarge.engines.devices.device import Device
 from neural_enlarge.engines.loaded_model import LoadedModel
 from neural_enlarge.engines.ncnn.net import LoadedNet, Variant, new_net, variant_for
+from neural_enlarge.engines.processor import usable_cores
 from neural_enlarge.engines.tile_size import processor_side
 from neural_enlarge.errors import DeviceError
 from neural_enlarge.models.spec import ModelSpec, Precision
@@ -34,7 +33,7 @@ class NcnnModel(LoadedModel):
 
     def __init__(self, spec: ModelSpec, device: Device, cores: int | None = None) -> None:
         super().__init__(spec, device, "float32")
-        self._cores: int = cores or min(ncnn.get_physical_cpu_count(), _allowed_cores())
+        self._cores: int = cores or min(ncnn.get_physical_cpu_count(), usable_cores())
         self._tile_per_core = spec.border == "extend" and spec.overlap <= _NARROW_OVERLAP
         self._pools = _new_pools()
         self._loading = threading.Lock()  # two tiles at once must not load one net twice
@@ -85,8 +84,3 @@ class _PerThread(threading.local):
 
 
 _per_thread = _PerThread()
-
-
-def _allowed_cores() -> int:
-    """ncnn counts all of the computer's, even under `taskset`."""
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else sys.maxsize

@@ -1,9 +1,10 @@
-"""Memory that a child process writes a result into, which is far quicker than a pipe.
+"""Arrays that a child process can read and write, which is far quicker than a pipe.
 
-`multiprocessing.shared_memory` would start a process of its own,
-and a container's /dev/shm is small.
+`multiprocessing.shared_memory` would start a process of its own, and a container's /dev/shm is
+small.
 """
 
+import math
 import mmap
 import os
 import sys
@@ -13,39 +14,63 @@ import weakref
 from functools import lru_cache
 from typing import NamedTuple
 
+import numpy as np
 
-class Handle(NamedTuple):
-    """What a child needs to map it."""
+Shapes = tuple[tuple[int, ...], ...]
 
+
+class _Block(NamedTuple):
     descriptor: int  # -1 on Windows, which goes by the name
     name: str
     size: int
 
 
+class SharedArrays(NamedTuple):
+    """What a child needs to find them."""
+
+    block: _Block
+    shapes: Shapes
+    dtype: str
+
+
 class SharedMemory:
     def __init__(self) -> None:
-        if sys.platform == "linux":
-            self._file = os.fdopen(os.memfd_create("tile"), "r+b")
-        elif sys.platform != "win32":
-            self._file = tempfile.TemporaryFile()  # noqa: SIM115
-        self.inherited: tuple[int, ...] = ()
+        self.inherited: tuple[int, ...] = ()  # the file descriptors that the child must get
         if sys.platform != "win32":
-            self.inherited = (self._file.fileno(),)
-            weakref.finalize(self, self._file.close)
-        self.handle = Handle(self.inherited[0] if self.inherited else -1, "", 0)
+            if sys.platform == "linux":
+                file = os.fdopen(os.memfd_create("tile"), "r+b")
+            else:
+                file = tempfile.TemporaryFile()  # noqa: SIM115
+            self.inherited = (file.fileno(),)
+            weakref.finalize(self, file.close)
+        self._block = _Block(self.inherited[0] if self.inherited else -1, "", 0)
 
-    def reserve(self, size: int) -> None:
-        if size > self.handle.size:
-            self.handle = self.handle._replace(name=uuid.uuid4().hex, size=size)
+    def arrays(self, shapes: Shapes, dtype: np.dtype) -> tuple[list[np.ndarray], SharedArrays]:
+        """They take the place of any earlier ones."""
+        if (size := sum(map(math.prod, shapes)) * dtype.itemsize) > self._block.size:
+            self._block = self._block._replace(name=uuid.uuid4().hex, size=size)
             if self.inherited:
-                self._file.truncate(size)
-            self.buffer = _map(self.handle)
+                os.ftruncate(self._block.descriptor, size)
+            self._buffer = _map(self._block)
+        shared = SharedArrays(self._block, shapes, dtype.str)
+        return _views(self._buffer, shared), shared
 
 
-def _map(handle: Handle) -> mmap.mmap:
+def attach(shared: SharedArrays) -> list[np.ndarray]:
+    return _views(_map_in_child(shared.block), shared)
+
+
+def _views(buffer: mmap.mmap, shared: SharedArrays) -> list[np.ndarray]:
+    views: list[np.ndarray] = []
+    for shape in shared.shapes:
+        views.append(np.ndarray(shape, shared.dtype, buffer, sum(view.nbytes for view in views)))
+    return views
+
+
+def _map(block: _Block) -> mmap.mmap:
     if sys.platform == "win32":
-        return mmap.mmap(-1, handle.size, tagname=handle.name)
-    return mmap.mmap(handle.descriptor, handle.size)
+        return mmap.mmap(-1, block.size, tagname=block.name)
+    return mmap.mmap(block.descriptor, block.size)
 
 
-attach = lru_cache(maxsize=1)(_map)
+_map_in_child = lru_cache(maxsize=1)(_map)

@@ -4,7 +4,6 @@ ncnn can crash when memory runs out, reports some failures only by printing them
 Python's lock while it compiles shaders.
 """
 
-import math
 import re
 import threading
 from collections.abc import Callable
@@ -141,11 +140,12 @@ class _Process:
             others = [key for key in self._keys if key in wanted_keys][1 - _NETWORKS_KEPT :]
             self._call(job.timeout, vulkan_worker.keep, job.key, job.network, others)
             self._keys = [*others, job.key]
-        shape, dtype = result_shape(job.network, job.tile), job.tile.dtype
-        self._memory.reserve(math.prod(shape) * dtype.itemsize)
-        arguments = job.key, job.variant, job.tile, job.level, self._memory.handle
-        self._call(job.timeout, vulkan_worker.run, self._device.index, *arguments)
-        return np.ndarray(shape, dtype, self._memory.buffer).copy()
+        shapes = job.tile.shape, result_shape(job.network, job.tile)
+        (tile, result), shared = self._memory.arrays(shapes, job.tile.dtype)
+        tile[:] = job.tile
+        arguments = self._device.index, job.key, job.variant, job.level, shared
+        self._call(job.timeout, vulkan_worker.run, *arguments)
+        return result.copy()
 
     def _start(self) -> None:
         self._memory = SharedMemory()

@@ -3,10 +3,8 @@
 import functools
 from typing import Any
 
-import numpy as np
-
-from neural_enlarge.engines.ncnn import shared_memory
-from neural_enlarge.engines.ncnn.net import LoadedNet, Variant, new_net, result_shape
+from neural_enlarge.engines.ncnn.net import LoadedNet, Variant, new_net
+from neural_enlarge.engines.ncnn.shared_memory import SharedArrays, attach
 from neural_enlarge.errors import DeviceError
 from neural_enlarge.models.graph.network import Network
 
@@ -32,22 +30,9 @@ def keep(key: int, network: Network, others: list[int]) -> None:
     _networks[key] = network
 
 
-def run(
-    index: int,
-    key: int,
-    variant: Variant,
-    tile: np.ndarray,
-    level: float,
-    memory: shared_memory.Handle,
-) -> None:
-    """Write the enlarged tile into the shared memory."""
-    out = np.ndarray(result_shape(_networks[key], tile), tile.dtype, shared_memory.attach(memory))
-    _compute(index, key, variant, tile, level, out)
-
-
-def _compute(
-    index: int, key: int, variant: Variant, tile: np.ndarray, level: float, out: np.ndarray
-) -> None:
+def run(index: int, key: int, variant: Variant, level: float, arrays: SharedArrays) -> None:
+    """Enlarge the first of the arrays into the second."""
+    tile, out = attach(arrays)
     allocators = _allocators(index)
     # They keep every block, and a larger tile can use none of them, so memory would only grow.
     if tile.size > _largest_tile.get(kind := (key, variant.precision), 0):

@@ -51,8 +51,8 @@ def test_a_cards_tiles_are_sized_to_the_memory_that_its_driver_tells(monkeypatch
     monkeypatch.setattr(model, "device_name", lambda _: "/CPU:0")
     monkeypatch.setattr(model.CudaModel, "_trial", lambda *_, **__: 1e-8)
     spec = load_model("standard").specs[4]
-    small, large = (on_card(spec, memory_bytes=size) for size in (2**28, 2**33))
-    assert (small.tile_side, small.concurrency) == (256, 1)
+    small, large = (on_card(spec, memory_bytes=size) for size in (2**27, 2**33))
+    assert (small.tile_side, small.concurrency) == (288, 1)
     assert (large.tile_side, large.concurrency) == (512, 2)
 
 

@@ -82,7 +82,9 @@ def test_a_real_folded_span_beats_bicubic(reference_data, run):
 def test_a_real_checkpoint_agrees_with_its_half_precision_ncnn_export(reference_data, run, tile):
     files = ("pth/realesr-animevideov3.pth", "ncnn/realesr-animevideov3-x4.param")
     ours, exported = (run(read_model_file(reference_data / "models" / f), tile) for f in files)
-    np.testing.assert_allclose(ours, exported, atol=2 / 255)
+    # On this noise, the export's float16 weights alone move values by up to 1.3 levels.
+    np.testing.assert_allclose(ours, exported, atol=1.5 / 255)
+    assert abs(ours - exported).mean() < 0.3 / 255
 
 
 @pytest.mark.parametrize(
