@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from neural_enlarge.engines.devices import discovery, history
 from neural_enlarge.engines.devices.device import Device, processor
-from neural_enlarge.engines.errors import Unavailable
+from neural_enlarge.engines.errors import missing_runtime_explained
 from neural_enlarge.engines.loaded_model import LoadedModel
 from neural_enlarge.engines.processor import has_bfloat16, processor_engine
 from neural_enlarge.models.spec import ModelSpec, Precision
@@ -24,7 +24,7 @@ class Backend:
     suits: Callable[[ModelSpec], bool] = lambda spec: True
 
     def load(self, spec: ModelSpec, device: Device, precision: Precision) -> LoadedModel:
-        with _missing_runtime_explained():
+        with missing_runtime_explained():
             return self.build(spec, device, precision)
 
 
@@ -77,25 +77,12 @@ def backend_for(spec: ModelSpec, device: Device) -> Backend:
 def reference_model(spec: ModelSpec) -> LoadedModel:
     """What others are compared with: float32 on the processor, by the library that starts soonest.
 
-    It keeps to one thread, because OpenMP's hang after a fork in the thread that started them.
+    It keeps to one thread, because OpenMP hangs after a fork in a thread that has used several.
     """
-    with _missing_runtime_explained():
+    with missing_runtime_explained():
         from neural_enlarge.engines.ncnn.cpu_model import NcnnModel
 
     return NcnnModel(spec, processor(), cores=1)
-
-
-@contextmanager
-def _missing_runtime_explained() -> Iterator[None]:
-    try:
-        yield
-    except ImportError as error:
-        if "DLL" not in str(error):  # as both Python and TensorFlow word it on Windows
-            raise
-        raise Unavailable(
-            "Microsoft's Visual C++ runtime is missing or too old: install it from "
-            "https://aka.ms/vs/17/release/vc_redist.x64.exe, and start again"
-        ) from error
 
 
 @contextmanager

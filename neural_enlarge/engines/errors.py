@@ -1,5 +1,8 @@
 """The ways in which a device fails. After any other `DeviceError` it is not worth another try."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from neural_enlarge.errors import DeviceError
 
 
@@ -17,3 +20,16 @@ class NotFinite(WrongResult):
 
 class Unavailable(DeviceError):
     """This process cannot use the device, for a reason that is no news about its driver."""
+
+
+@contextmanager
+def missing_runtime_explained() -> Iterator[None]:
+    try:
+        yield
+    except ImportError as error:
+        if "DLL" not in str(error):  # as both Python and TensorFlow word it on Windows
+            raise
+        raise Unavailable(
+            "Microsoft's Visual C++ runtime is missing or too old: install it from "
+            "https://aka.ms/vs/17/release/vc_redist.x64.exe, and start again"
+        ) from error

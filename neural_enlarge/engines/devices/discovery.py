@@ -8,6 +8,7 @@ from typing import TypeVar
 from neural_enlarge.engines.child_process import Child, ChildCrashed, ChildHung
 from neural_enlarge.engines.devices import drivers, history
 from neural_enlarge.engines.devices.device import Device
+from neural_enlarge.engines.errors import Unavailable
 from neural_enlarge.errors import DeviceError
 
 T = TypeVar("T")
@@ -52,6 +53,8 @@ def cuda_gpus(retry: bool = False) -> list[Device]:
 def vulkan_gpus(retry: bool = False) -> list[Device]:
     try:
         found = _ask("vulkan", drivers.find_vulkan, retry)
+    except Unavailable as error:
+        return [Device("vulkan:0", "Unknown GPU", problem=str(error))]
     except DeviceError as error:
         problem = f"The Vulkan driver {error}. {INSTALL_DRIVER}"
         return [Device("vulkan:0", "Unknown GPU", problem=problem)]

@@ -12,6 +12,7 @@ import sysconfig
 from contextlib import suppress
 from pathlib import Path
 
+from neural_enlarge.engines.errors import missing_runtime_explained
 from neural_enlarge.errors import DeviceError
 
 _NVIDIA_FILES = ("nvidiactl", "dxg")  # dxg is WSL2's
@@ -40,7 +41,8 @@ def _has_device_file(patterns: tuple[str, ...]) -> bool:
 
 def find_vulkan() -> list[tuple[str, bool]]:
     """Each Vulkan device's name, and whether it is emulated."""
-    import ncnn
+    with missing_runtime_explained():
+        import ncnn
 
     found = (ncnn.get_gpu_info(index) for index in range(ncnn.get_gpu_count()))
     return [(info.device_name(), info.type() == _SOFTWARE_TYPE) for info in found]

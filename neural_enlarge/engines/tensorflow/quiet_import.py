@@ -7,6 +7,8 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from neural_enlarge.engines.errors import missing_runtime_explained
+
 __all__ = ["tf"]
 
 _NOISE = re.compile(rb"(?m)^(WARNING: All log messages before absl|[IWE]\d{4} \d\d:\d\d).*\n")
@@ -46,7 +48,7 @@ def _collector_paused() -> Iterator[None]:
 
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")  # off by default on older processors
-with _native_logs_removed(), _collector_paused():
+with missing_runtime_explained(), _native_logs_removed(), _collector_paused():
     import tensorflow as tf
 
 tf.get_logger().setLevel("ERROR")
