@@ -116,3 +116,8 @@ def test_the_offset_and_the_size_of_a_pixel_follow_the_picture(tmp_path):
 
     result, _ = converted(png_with(tmp_path, *chunks(5, -7, b"0.5")))
     assert b"".join(chunks(10, -14, b"0.25")) in result.read_bytes()
+
+
+def test_a_chunk_whose_name_is_damaged_is_passed_over(tmp_path):
+    source = png_with(tmp_path, png_chunk(b"tEXt", b"Title\0x").replace(b"tEXt", b"t\5Xt"))
+    assert difference(read_picture(source).frames[0], smooth()) == 0

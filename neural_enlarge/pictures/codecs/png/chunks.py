@@ -45,7 +45,7 @@ def read_chunks(file: BinaryIO, pixels: bool = True) -> list[Chunk]:
     while at + 8 <= end:
         size, kind = struct.unpack(">I4s", file.read(8))
         at += size + 12
-        if kind == b"IEND" or not kind.isalpha():
+        if kind in (b"IEND", bytes(4)):  # zeros are what a broken copy ends in
             return chunks + [(_TRAILER, b"")] * (at < end)
         if kind in _ESSENTIAL and at > end + _CHECKSUM_BYTES * (kind in PIXEL_CHUNKS):
             raise EOFError
