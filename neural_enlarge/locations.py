@@ -1,4 +1,4 @@
-"""Where the app keeps and finds its own files."""
+"""Where the app keeps and finds its own files, and how it writes them."""
 
 import os
 from contextlib import suppress
@@ -32,3 +32,14 @@ def resource(name: str) -> Path:
     from importlib.resources import files
 
     return Path(str(files("neural_enlarge.resources") / name))
+
+
+def write_whole(path: Path, contents: bytes) -> None:
+    """The file appears complete or not at all."""
+    from tempfile import TemporaryDirectory
+
+    path.parent.mkdir(exist_ok=True)
+    with TemporaryDirectory(prefix=".", dir=path.parent) as folder:
+        partial = Path(folder, "partial")
+        partial.write_bytes(contents)
+        partial.replace(path)

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from neural_enlarge.errors import EnlargeError, SettingsError
-from neural_enlarge.locations import data_folder, resource
+from neural_enlarge.locations import data_folder, resource, write_whole
 from neural_enlarge.measures import byte_text
 from neural_enlarge.options import Affects
 from neural_enlarge.settings import OPTIONS, Settings
@@ -86,15 +86,10 @@ def save_preset(name: str, options: Mapping[str, Any]) -> Preset:
     lines += [f"{k.replace('_', '-')} = {_toml(k, v)}" for k, v in _options(options).items()]
     old = _named(name)
     path = old.path if old and not old.is_bundled else _folder() / f"{name}.toml"
-    path.parent.mkdir(exist_ok=True)
-    partial = path.with_name(f".{os.getpid()}.partial")
     try:
-        partial.write_text("\n".join(lines) + "\n", "utf-8")
-        partial.replace(path)
+        write_whole(path, "\n".join([*lines, ""]).encode())
     except UnicodeEncodeError:
         raise SettingsError("a preset cannot hold a name that is not valid text") from None
-    finally:
-        partial.unlink(missing_ok=True)
     return Preset(path.stem, path)
 
 
