@@ -2,10 +2,11 @@
 
 import io
 import os
+import re
 import shutil
 import time
 import zipfile
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -30,7 +31,8 @@ from neural_enlarge.batch.ledger.fingerprint import fingerprint_of
 from neural_enlarge.batch.planning import permissions
 from neural_enlarge.batch.planning.conversion import Conversion
 from neural_enlarge.batch.planning.task import PAGES_AT_ONCE
-from neural_enlarge.enlarging.sizing import KEPT_SIZE_NOTE
+from neural_enlarge.enlarging.sizing import kept_size_notes
+from neural_enlarge.models.library.library import PIXELS
 from neural_enlarge.pictures.copying import copy_picture_to
 from neural_enlarge.pictures.notes import Note
 from neural_enlarge.pictures.writing import write_picture_to
@@ -76,7 +78,7 @@ class _Comic:
         self._entries = archive.infolist()
         self._names = {name.casefold() for name in archive.namelist()}
         self._works: list[Work] = []
-        self._notes: Counter[str] = Counter()
+        self._notes: dict[str, list[str]] = defaultdict(list)
 
     def write(self, result: zipfile.ZipFile) -> None:
         """While one page is in the network, the next is decoded and those before are encoded."""
@@ -90,7 +92,8 @@ class _Comic:
             if index in pages:
                 page, (data, notes) = next(encoded)
                 self._works.append(page.work)
-                self._notes.update(notes)
+                for note in notes:
+                    self._notes[re.sub(r"\d\S*", "", note)].append(note)
                 new = comics.NewEntry(entry, self._name(entry.orig_filename, page.conversion))
                 if page.conversion.format.name not in ("bmp", "tga", "dds"):
                     new.compress_type = zipfile.ZIP_STORED  # it is compressed already
@@ -105,15 +108,19 @@ class _Comic:
                     shutil.copyfileobj(old, to)
 
     def notes(self) -> list[str]:
-        pages = len(self._works)
-        return [Note(f"{n} of {pages} pages: {note}") for note, n in self._notes.items()]
+        """Those that differ only in their numbers are told once."""
+        told: list[str] = []
+        for alike in self._notes.values():
+            for_example = ", for example" if len(set(alike)) > 1 else ""
+            told.append(Note(f"{len(alike)} of {len(self._works)} pages{for_example}: {alike[0]}"))
+        return told
 
     def work(self) -> Work:
         """With the model that most pages got, and their mean level."""
         seconds = sum(each.seconds for each in self._works)
         work = Work(seconds=seconds, network_seconds=sum(w.network_seconds for w in self._works))
         for model, _ in Counter(each.model for each in self._works if each.model).most_common(1):
-            work.model, work.subpixel = model, self._settings.subpixel
+            work.model, work.subpixel = model, None if model == PIXELS else self._settings.subpixel
             work.denoise = fmean(each.denoise or 0 for each in self._works if each.model == model)
         return work
 
@@ -142,14 +149,15 @@ class _Comic:
 
     def _encode(self, page: Page) -> tuple[bytes, Sequence[str]]:
         began, entry, file = time.perf_counter(), self._entry(page.conversion), io.BytesIO()
-        with comics.about(entry):
-            format, check = page.conversion.format, self._worker.cancel.check
+        format, check = page.conversion.format, self._worker.cancel.check
+        settings = replace(self._settings, max_file_size=(limit := page.conversion.max_bytes))
+        with comics.about(entry, ", with its share of the size limit" if limit else ""):
             if page.conversion.copies:
                 original = self._archive.read(entry)
-                notes = copy_picture_to(page.picture, original, file, format, self._settings, check)
-                notes = (KEPT_SIZE_NOTE, *notes)
+                notes = copy_picture_to(page.picture, original, file, format, settings, check)
+                notes = (*kept_size_notes(settings), *notes)
             else:
-                notes = write_picture_to(page.picture, file, format, self._settings, check)
+                notes = write_picture_to(page.picture, file, format, settings, check)
         del page.picture
         page.work.seconds += time.perf_counter() - began
         return file.getvalue(), notes

@@ -1,15 +1,16 @@
 """A comic book archive: a ZIP file of pages. Its entries are never unpacked to the disk."""
 
 import io
+import math
 import os
 import re
 import struct
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO, cast
+from typing import IO, TYPE_CHECKING, Any, BinaryIO
 
 from neural_enlarge.errors import PictureError
 from neural_enlarge.pictures.file_types import PICTURE_EXTENSIONS
@@ -74,6 +75,16 @@ def verify(path: str | Path) -> None:
             raise PictureError(f"{name} is damaged")
 
 
+def bytes_beside(archive: zipfile.ZipFile, pages: Container[int | None]) -> int:
+    """The most that a new archive needs for all but these pages' own data."""
+    total = 100.0 + len(archive.comment)
+    for index, entry in enumerate(archive.infolist()):
+        total += 140 + 2 * (len(entry.filename.encode()) + len(entry.extra)) + len(entry.comment)
+        if index not in pages:
+            total += min(entry.file_size * 1.001, entry.compress_size * 1.25)
+    return math.ceil(total)
+
+
 class NewEntry(zipfile.ZipInfo):
     """For the new archive: all that describes an old entry, but for its data's size and place."""
 
@@ -90,13 +101,13 @@ class NewEntry(zipfile.ZipInfo):
 
 
 @contextmanager
-def about(entry: zipfile.ZipInfo) -> Iterator[None]:
+def about(entry: zipfile.ZipInfo, remark: str = "") -> Iterator[None]:
     """Names the entry in any error about it."""
     try:
         with _archive_errors():
             yield
     except PictureError as error:
-        raise PictureError(f"{entry.filename}: {error}") from error
+        raise PictureError(f"{entry.filename}{remark}: {error}") from error
 
 
 @contextmanager
@@ -132,10 +143,35 @@ def _header(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> "Header":
     from neural_enlarge.pictures.header import read_header_from
 
     with about(entry), archive.open(entry) as file:
-        header = read_header_from(cast(BinaryIO, file), os.path.splitext(entry.filename)[1])
+        header = read_header_from(
+            io.BufferedReader(_Seekable(file, entry.file_size)), os.path.splitext(entry.filename)[1]
+        )
         if header is None:
             raise PictureError("it is not a picture")
     return header
+
+
+class _Seekable(io.RawIOBase):
+    """An entry unpacks all that it seeks past, so this seeks only when it reads."""
+
+    def __init__(self, file: IO[bytes], size: int) -> None:
+        self._file, self._size, self._at = file, size, 0
+
+    def readable(self) -> bool:
+        return True
+
+    seekable = readable
+
+    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
+        self._at = offset + (0, self._at, self._size)[whence]
+        return self._at
+
+    def readinto(self, buffer: Any) -> int:
+        self._file.seek(self._at)
+        data = self._file.read(len(buffer))
+        buffer[: len(data)] = data
+        self._at += len(data)
+        return len(data)
 
 
 def _check_listing(file: BinaryIO) -> None:

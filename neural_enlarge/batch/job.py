@@ -19,9 +19,10 @@ from neural_enlarge.batch.planning.conversion import Conversion
 from neural_enlarge.cancellation import CancelToken
 from neural_enlarge.enlarging.choosing.choice import Choice
 from neural_enlarge.enlarging.enlarger import Enlarger
-from neural_enlarge.enlarging.passes import choice_for
-from neural_enlarge.enlarging.sizing import KEPT_SIZE_NOTE, is_unchanged
+from neural_enlarge.enlarging.passes import choice_for, uses_model
+from neural_enlarge.enlarging.sizing import is_unchanged, kept_size_notes
 from neural_enlarge.errors import ModelError, PictureError, reason_for
+from neural_enlarge.models.library.library import PIXELS
 from neural_enlarge.pictures.copying import copy_picture
 from neural_enlarge.pictures.notes import Note
 from neural_enlarge.pictures.picture import Picture
@@ -43,7 +44,7 @@ class Job(NamedTuple):
 
 @dataclass(slots=True)
 class Work:
-    """What was done to a picture. The first three are None where it kept its size."""
+    """What was done to a picture. The first three are None where no model was needed."""
 
     model: str | None = None
     denoise: float | None = None
@@ -105,7 +106,9 @@ class Page:
             self.picture = drop_extra_frames(self.picture, conversion.format)
         if not all(is_unchanged(size, settings) for size in conversion.header.sizes):
             self.picture = replace(self.picture, compressed=None)  # of use only for the same pixels
-            self.work.model, self.work.denoise = self.choice = choice_for(self.picture, settings)
+            self.choice = choice_for(self.picture, settings)
+            if uses_model(conversion.header.sizes, settings, self.choice.model):
+                self.work.model, self.work.denoise = self.choice
         self.work.seconds = time.perf_counter() - began
 
 
@@ -168,7 +171,7 @@ def enlarge_pages(
     pixels = sum(page.conversion.pixels for page in pages)
     for page, result in zip(pages, results, strict=True):
         page.picture, work = result, page.work
-        work.subpixel = work.model and settings.subpixel
+        work.subpixel = None if work.model in (None, PIXELS) else settings.subpixel
         work.network_seconds = seconds * page.conversion.pixels / pixels
         work.seconds += work.network_seconds
 
@@ -215,7 +218,7 @@ def _write(job: Job, read: tuple[Fingerprint, Page] | Exception, cancel: CancelT
     target, format = Path(job.temporary), page.conversion.format
     if page.conversion.copies:
         notes = copy_picture(page.picture, Path(job.source), target, format, job.settings, check)
-        notes = (KEPT_SIZE_NOTE, *notes)
+        notes = (*kept_size_notes(job.settings), *notes)
         if stamp_at(job.source, follow_links=True) != job.stamp:
             raise SourceChanged
     else:

@@ -17,10 +17,11 @@ from neural_enlarge.batch.events import Result
 from neural_enlarge.batch.job import Facts, Job, Worker, run_jobs
 from neural_enlarge.batch.planning.limits import check_memory
 from neural_enlarge.batch.planning.task import Task
-from neural_enlarge.batch.processes import ProcessPool, usable_cores
+from neural_enlarge.batch.processes import ProcessPool
 from neural_enlarge.batch.progress.meter import Meter
 from neural_enlarge.batch.saving.saver import Saver
 from neural_enlarge.cancellation import Cancelled, CancelToken
+from neural_enlarge.engines.processor import usable_cores
 from neural_enlarge.enlarging.enlarger import Enlarger
 from neural_enlarge.errors import BatchError, PictureError, reason_for
 from neural_enlarge.settings import Settings

@@ -6,7 +6,6 @@ parent, so a child starts quickly, and any device can be used.
 
 import logging
 import os
-import sys
 import threading
 from collections.abc import Callable
 from contextlib import suppress
@@ -68,10 +67,6 @@ class ProcessPool:
             if outcomes is None:
                 self.close()
         return outcomes
-
-
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
 def run_in_child(step: Callable[..., Any], items: list[tuple]) -> list:

@@ -37,7 +37,7 @@ def contents(path):
 def test_a_comic_keeps_its_order_names_and_other_entries():
     others = {"ComicInfo.xml": b"<ComicInfo/>", "第1話/": b"", "__MACOSX/._10.jpg": b"\0\5\26\7"}
     pages = {"第1話/10.jpg": page("p.jpg"), "第1話/9.PNG": page(size=(6, 9)), "wrong.jpg": page()}
-    pages |= {"../outside.webp": page("p.webp"), "/root.bmp": page("p.bmp")}
+    pages |= {"../outside.webp": page("p.webp"), "/root.bmp": page("p.bmp"), "z.tif": page("p.tif")}
     source = comic("in/a.cbz", entries := dict(sorted((others | pages).items(), reverse=True)))
     [result] = run("in")
     assert (result.status, result.model, result.notes) == ("done", "fast", ())
@@ -172,3 +172,15 @@ def test_names_in_an_undeclared_encoding_keep_their_bytes(encoding):
     source.write_bytes(source.read_bytes().replace(b"x" * len(name) + b".png", name + b".png"))
     with zipfile.ZipFile(run(source)[0].output, metadata_encoding=encoding) as archive:
         assert (archive.namelist(), archive.testzip()) == (["表紙.png"], None)
+
+
+def test_a_size_limit_is_the_whole_comics():
+    pages = {f"{number}.jpg": page("p.jpg", (90 + 30 * number, 90), number) for number in range(4)}
+    source = comic("a.cbz", pages | {"notes.txt": bytes(range(256)) * 4})
+    limit = run(source, output="free")[0].bytes // 2
+    [result] = run(source, max_file_size=limit)
+    assert 0.8 * limit < result.output.stat().st_size <= limit
+    [note] = result.notes
+    assert note.startswith("4 of 4 pages, for example: saved at quality")
+    assert "0.jpg, with its share" in run(source, output="tiny", max_file_size=2000)[0].reason
+    assert "other entries" in run(source, output="tiny", max_file_size=500)[0].reason

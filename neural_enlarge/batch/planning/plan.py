@@ -15,7 +15,7 @@ from neural_enlarge.batch.ledger.ledger import Ledger
 from neural_enlarge.batch.ledger.recipe import Recipe
 from neural_enlarge.batch.paths import RealPaths, Stamp
 from neural_enlarge.batch.planning import limits
-from neural_enlarge.batch.planning.conversion import Conversion
+from neural_enlarge.batch.planning.conversion import conversions_of
 from neural_enlarge.batch.planning.destinations import Destinations, Place, is_writable
 from neural_enlarge.batch.planning.names import Conflicts, Names
 from neural_enlarge.batch.planning.permissions import Permissions
@@ -23,7 +23,6 @@ from neural_enlarge.batch.planning.task import Task, failed, skipped
 from neural_enlarge.batch.source import Request, Source
 from neural_enlarge.enlarging.passes import check_model
 from neural_enlarge.errors import BatchError, PictureError
-from neural_enlarge.pictures.header import read_header
 from neural_enlarge.settings import Settings
 
 
@@ -171,7 +170,7 @@ class _Inspector:
         if result := self._done_before(request, real, status, place, redo_up_to):
             return result
 
-        conversions = self._conversions(source.path)
+        conversions = conversions_of(source.path, self._settings)
         extension = ".cbz" if comics.is_comic(real) else conversions[0].format.extension
         place = self._destinations.avoiding(real, place, extension)
         access = self._permissions.access(source, real, status, place.real_folder)
@@ -184,15 +183,6 @@ class _Inspector:
         except PictureError as error:
             return task.failed(error)
         return task
-
-    def _conversions(self, path: Path) -> tuple[Conversion, ...]:
-        if comics.is_comic(path):
-            with comics.open_comic(path) as archive:
-                pages = comics.page_headers(archive)
-                return tuple(Conversion.of(header, self._settings, at) for at, header in pages)
-        if (header := read_header(path)) is None:
-            raise PictureError("it is not a picture")
-        return (Conversion.of(header, self._settings),)
 
     def _done_before(
         self, request: Request, real: str, status: os.stat_result, place: Place, redo_up_to: int

@@ -104,9 +104,10 @@ class Task:
         """The result's likely size on the disk."""
         if self.copies:
             return self.stamp.size
-        return sum(
+        size = sum(
             estimate_bytes(c.header, c.sizes, c.format, self.settings) for c in self.conversions
         )
+        return min(size, self.settings.max_file_size or size)
 
     @property
     def output(self) -> Path:

@@ -65,8 +65,9 @@ class Meter:
 
     def count(self, result: Result, pixels: int = 0) -> None:
         self._counts[result.status] += 1
-        if result.status == "done" and (path := result.subpixel):
+        if result.status == "done":
             self._saved_pixels += pixels
+        if path := result.subpixel:
             self._network_pixels[path] += pixels
             self._network_seconds[path] = (
                 self._network_seconds.get(path, 0.0) + result.network_seconds

@@ -192,6 +192,8 @@ def test_a_result_says_how_it_was_made_also_when_it_is_skipped():
         assert (result.resized, result.settings.denoise) == (True, 0.5)
     [kept] = run("a.png", width=5)
     assert (kept.model, kept.denoise, kept.resized) == (None, None, False)
+    [reduced] = run("a.png", size="6x6")
+    assert (reduced.model, reduced.denoise, reduced.resized) == (None, None, True)
 
 
 @pytest.mark.parametrize("by_renaming", [True, False])
