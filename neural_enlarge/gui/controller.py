@@ -24,6 +24,7 @@ from neural_enlarge.gui.run import questions
 from neural_enlarge.gui.run.control import RunControl
 from neural_enlarge.gui.saved_state import State
 from neural_enlarge.gui.settings.devices import DeviceDialog
+from neural_enlarge.gui.settings.panel import Chosen
 from neural_enlarge.gui.view_memory import ViewMemory
 from neural_enlarge.gui.window import Window
 from neural_enlarge.pictures.file_types import PICTURE_EXTENSIONS
@@ -41,7 +42,7 @@ class Controller(QObject):
         parts = w.queue, w.queue_panel.view, w.runner, w.run_bar, w.summary, w.banner, w.commands
         self._runs = RunControl(*parts)
         self._settings: Settings | None = None  # the shared ones that were last acted on
-        self._shown: tuple[Path, Settings] | None = None
+        self._shown: Path | None = None
         self._background = Background("history", self)
         ViewMemory(w)
         self._connect_commands(w)
@@ -52,7 +53,8 @@ class Controller(QObject):
         self._window.adder.add_paths([folder], partial(self._runs.watch, folder))
 
     def _connect_commands(self, w: Window) -> None:
-        pictures = tr("Add Pictures"), tr("Pictures"), PICTURE_EXTENSIONS, w.adder.add_paths
+        extensions = (*PICTURE_EXTENSIONS, ".cbz")
+        pictures = tr("Add Pictures"), tr("Pictures and comics"), extensions, w.adder.add_paths
         w.commands.handle(
             open=partial(dialogs.choose_files, w, *pictures),
             open_folder=partial(
@@ -79,6 +81,7 @@ class Controller(QObject):
         w.closing.connect(self.autosave.finish)
         w.adder.arrived.connect(self._show_arrival)
         w.adder.model_given.connect(w.library.add)
+        w.adder.preset_given.connect(w.panel.presets.use)
         w.library.left.connect(w.queue.forget_model)
         w.queue.edited.connect(self._follow_settings)
         for signal in (view.selection_changed, w.queue.edited, w.queue.progressed):
@@ -148,29 +151,25 @@ class Controller(QObject):
 
     def _show_current(self) -> None:
         w = self._window
-        if (item := w.queue_panel.view.current) is None:
+        item, before = w.queue_panel.view.current, self._shown
+        self._shown = item.path if item else None
+        if self._shown != before:
+            w.panel.show_choice(None)
+        if item is None:
             w.pane.show_picture(None, w.queue.settings, None)
             w.summary.set_current(None)
-            w.panel.show_choice(None)
             return
         item = w.queue.as_shown(item)
         settings, result = w.queue.settings_for(item), item.result
-        if self._shown is None or self._shown[0] != item.path:
-            w.panel.show_choice(None)
-        self._shown = item.path, settings
         saved = Saved(result.output, result.settings) if result and result.output else None
         w.pane.show_picture(item.path, settings, saved)
         w.pane.describe(row_text.details(item), saved is not None)
         w.summary.set_current((item.source, settings))
 
-    def _show_choice(self, model: str, level: float | None) -> None:
-        """Unless the picture's own settings, and not the panel's, led to it."""
-        panel, settings = self._window.panel, self._shown and self._shown[1]
-        if settings and (settings.model, settings.denoise) == (
-            panel.shown.model,
-            panel.shown.denoise,
-        ):
-            panel.show_choice((model, level))
+    def _show_choice(self, model: str, level: float) -> None:
+        w = self._window
+        if item := w.queue_panel.view.current:
+            w.panel.show_choice(Chosen(model, level, w.queue.settings_for(item)))
 
     def _move_crop(self, position: float) -> None:
         if item := self._window.queue_panel.view.current:

@@ -41,6 +41,8 @@ class CrashReporter(QObject):
         self._is_showing = False
         self.caught.connect(self._show, Qt.ConnectionType.QueuedConnection)
         self._handler = RotatingFileHandler(log_file(), "a", 1_000_000, 1, "utf-8", delay=True)
+        # Not the decisions about each picture, which would keep a list of the user's files.
+        self._handler.addFilter(lambda r: bool(r.levelno > logging.INFO or r.exc_info))
         self._handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(message)s"))
 
     def install(self) -> None:

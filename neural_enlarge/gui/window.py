@@ -61,7 +61,7 @@ class Window(QMainWindow):
         summary = column(self.panel.changed_options, self.summary, spacing=6)
         summary.setContentsMargins(14, 4, 14, 10)
         right = frame(column(self.scope, self.panel, summary, spacing=0))
-        right.setMinimumWidth(20 * self.fontMetrics().height())
+        right.setMinimumWidth(19 * self.fontMetrics().height())
         splitter = self.splitter = QSplitter(childrenCollapsible=False, handleWidth=1)
         for part in (self.queue_panel, self._middle, right):
             splitter.addWidget(part)

@@ -18,6 +18,8 @@ from neural_enlarge.gui import app
 from neural_enlarge.gui.queue import results
 from neural_enlarge.gui import window
 
+print("numpy" in sys.modules)
+
 def showEvent(self, event):
     print("tensorflow" in sys.modules)
     self.adder.arrived.connect(lambda path: print(path.name))
@@ -29,11 +31,11 @@ sys.exit(app.main())
 """
 
 
-def test_the_window_is_up_before_tensorflow_and_queues_its_arguments(tmp_path):
+def test_the_window_is_up_before_numpy_and_tensorflow_and_queues_its_arguments(tmp_path):
     picture(tmp_path / "a b.png")
     command = [sys.executable, "-c", PROGRAM, "a b.png"]
     process = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=120)
-    assert (process.returncode, process.stdout) == (0, "False\na b.png\n")
+    assert (process.returncode, process.stdout) == (0, "False\nFalse\na b.png\n")
     assert "Traceback" not in process.stderr
 
 

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QDialog, QListWidget, QListWidgetItem, QTextBrowse
 from neural_enlarge.gui.common.widgets import named, row
 from neural_enlarge.gui.common.words import tr
 
-FIRST_PAGES = ("window", "preview", "jobs", "models", "pictures", "formats", "batches")
+FIRST_PAGES = ("window", "preview", "jobs", "models", "sizes", "pictures", "formats", "batches")
 FIGURE_WIDTH = 640
 
 

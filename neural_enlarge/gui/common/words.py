@@ -25,6 +25,11 @@ def pictures(count: int) -> str:
     return plural("{count} picture", "{count} pictures", count)
 
 
+def first_few(lines: list[str], most: int = 3) -> str:
+    rest = [tr("And {:,} more.").format(len(lines) - most)] if len(lines) > most else []
+    return "\n".join([*lines[:most], *rest])
+
+
 def tooltip(text: str) -> str:
     """Qt reads a tooltip as HTML when it looks like it, so users' text is escaped."""
     return f"<p style='white-space:pre-wrap'>{html.escape(text)}</p>" if text else ""

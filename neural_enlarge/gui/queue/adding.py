@@ -14,6 +14,7 @@ from PySide6.QtGui import QImage
 from neural_enlarge.batch.planning.sources import scan
 from neural_enlarge.batch.source import Source
 from neural_enlarge.errors import reason_for
+from neural_enlarge.gui.common import words
 from neural_enlarge.gui.common.background import Background
 from neural_enlarge.gui.common.words import tr
 from neural_enlarge.gui.queue.item import Item
@@ -38,6 +39,7 @@ def can_take(data: QMimeData) -> bool:
 class PictureAdder(QObject):
     arrived = Signal(object)  # the path of the first of the pictures given
     model_given = Signal(object)  # the path of a model file, or of a folder of them
+    preset_given = Signal(object)  # the path of its file
     failed = Signal(str)
 
     def __init__(self, queue: Queue) -> None:
@@ -77,8 +79,10 @@ class PictureAdder(QObject):
     ) -> None:
         paths = [path.absolute() for path in given]
         models = [path for path in paths if is_model_file(path) and path.is_file()]
-        paths = [path for path in paths if path not in models]
-        sources, found = scan(paths, output, nested=bool(roots - set(paths))), False
+        presets = [path for path in paths if path.suffix.lower() == ".toml"]
+        paths = [path for path in paths if path not in models and path not in presets]
+        passed_over: list[str] = []
+        sources, found = scan(paths, output, bool(roots - set(paths)), passed_over.append), False
         while items := [Item(source) for source in islice(sources, ROWS_AT_ONCE)]:
             self._background.check()
             self._background.post(self._queue.add if found else self._add, items)
@@ -88,7 +92,11 @@ class PictureAdder(QObject):
             models += [path for path in paths if models_in(path)]
         for model in models:
             self._background.post(self.model_given.emit, model)
-        if not (found or models or quiet):
+        for preset in presets:
+            self._background.post(self.preset_given.emit, preset)
+        if passed_over:
+            self._background.post(self.failed.emit, words.first_few(passed_over))
+        elif not (found or models or presets or quiet):
             self._background.post(self.failed.emit, tr("No pictures were found there."))
 
     def _keep(self, extension: str, write: Callable[[Path], bool]) -> None:

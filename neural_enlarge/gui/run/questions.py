@@ -11,8 +11,6 @@ from neural_enlarge.gui.common.dialogs import ask
 from neural_enlarge.gui.common.words import plural, tr
 from neural_enlarge.gui.run.runner import QueueRunner, Run
 
-FAILURES_LISTED = 3
-
 
 def about_results_in_the_way(parent: QWidget, runner: QueueRunner, outputs: list[Path]) -> None:
     question = plural(
@@ -20,7 +18,7 @@ def about_results_in_the_way(parent: QWidget, runner: QueueRunner, outputs: list
         "{count} pictures were already enlarged with other settings.",
         len(outputs),
     )
-    detail = tr("Keep both saves the new result beside the old, under another name.")
+    detail = tr("Keep both saves the new result under another name. Replace deletes the old one.")
     answers = {
         tr("Keep both"): partial(runner.resolve, "keep"),
         tr("Replace"): partial(runner.resolve, "replace"),
@@ -50,7 +48,5 @@ def about_clearing_history(parent: QWidget, clear: Callable[[], object]) -> None
 def failures_of(run: Run) -> str:
     count = len(run.failures)
     title = plural("{count} picture failed:", "{count} pictures failed:", count)
-    lines = [f"{each.source.name}: {each.reason}" for each in run.failures[:FAILURES_LISTED]]
-    if count > FAILURES_LISTED:
-        lines.append(tr("The others are marked in the queue."))
-    return ("\n" if count > 1 else " ").join([title, *lines])
+    lines = words.first_few([f"{each.source.name}: {each.reason}" for each in run.failures])
+    return ("\n" if count > 1 else " ").join([title, lines])

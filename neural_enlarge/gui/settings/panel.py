@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from PySide6.QtCore import QEvent, QObject, Qt, QTimer, Signal
 from PySide6.QtWidgets import (
@@ -40,7 +40,7 @@ FOLDED = ("quality", "max_file_size", "dpi", "background", "suffix", "metadata",
 FOLDED_SWITCHES = ("seamless", "normal_map", "overwrite")
 FORMATS = {"same": tr("Same as the original"), "webp": "WebP", "jxl": "JPEG XL"}
 METADATA = {"all": tr("Keep all"), "no-location": tr("Remove location"), "none": tr("Remove all")}
-ALPHA = {"transparency": tr("As usual"), "data": tr("Is a game's mask")}
+ALPHA = {"transparency": tr("Ordinary"), "data": tr("Game texture data")}
 TIPS = {
     "strength": tr("Less gives a softer result, nearer to plain stretching."),
     "denoise": tr("How much grain and compression damage to take out."),
@@ -50,11 +50,19 @@ TIPS = {
     "background": tr("For a border, and for see-through parts in a format that has none."),
     "suffix": tr("What is added to each result's name, such as _2x."),
     "metadata": tr("The camera, date, place and captions that are stored in the file."),
-    "alpha": tr("In some game textures, what looks see-through is a mask and hides nothing."),
+    "alpha": tr("Some game textures keep data, such as shininess, in place of transparency."),
     "seamless": tr("For a pattern whose edges meet, so that they still do."),
     "normal_map": tr("For a game's bluish texture that holds the directions of a surface."),
     "overwrite": tr("Redoes every picture. Other files of a result's name go to the trash."),
 }
+
+
+class Chosen(NamedTuple):
+    """The model and the noise level that the current picture gets under its settings."""
+
+    model: str
+    level: float
+    settings: Settings
 
 
 class SettingsPanel(QScrollArea):
@@ -89,7 +97,7 @@ class SettingsPanel(QScrollArea):
         self.more.setCheckable(True)
         self.more.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         self._titles = {name: label(TITLES[name]) for name in FOLDED}
-        self._choice: tuple[str, float | None] | None = None
+        self._chosen: Chosen | None = None
         self._is_writing = False
         self._lay_out()
         self._connect()
@@ -128,9 +136,8 @@ class SettingsPanel(QScrollArea):
         )
         self._show_what_applies()
 
-    def show_choice(self, choice: tuple[str, float | None] | None) -> None:
-        """The model and the noise level that the current picture gets, once they are known."""
-        self._choice = choice
+    def show_choice(self, chosen: Chosen | None) -> None:
+        self._chosen = chosen
         self._show_what_applies()
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
@@ -190,16 +197,17 @@ class SettingsPanel(QScrollArea):
             self._send({"model": self.model.model})
 
     def _show_what_applies(self) -> None:
-        model, level = self._choice or ("", None)
-        is_chosen = self.model.model == "auto" and bool(model)
-        self.auto_choice.setText(tr("For this picture: {}").format(model_title(model)) * is_chosen)
+        chosen, text, level = self._chosen, "", None
+        if chosen and chosen.settings.model == self.model.model:  # a picture may have its own
+            text = tr("For this picture: {}").format(model_title(chosen.model))
+            level = chosen.level if chosen.settings.denoise == "auto" else None
+        self.auto_choice.setText(text)
         self.auto_choice.setVisible(self.model.model == "auto")
         if self.auto_denoise.isChecked():
             with self._quietly():
                 self.denoise.write(level or 0)
-            self.denoise.figure.setText("–" if level is None else f"{self.denoise.value()}%")
-        else:
-            self.denoise.figure.setText(f"{self.denoise.value()}%")
+        is_known = level is not None or not self.auto_denoise.isChecked()
+        self.denoise.figure.setText(f"{self.denoise.value()}%" if is_known else "–")
         self._noise.setVisible(self.model.takes_level)
         self.changed_options.setVisible(bool(self.changed_options.text()) and self._rare.isHidden())
 

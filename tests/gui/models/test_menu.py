@@ -98,7 +98,7 @@ def test_a_dropped_folder_of_models_is_listed_and_a_damaged_model_is_named(user,
 def test_noise_removal_is_offered_only_for_models_that_take_it(user, tmp_path):
     save(tmp_path / "foreign.pth", compact())
     shutil.copy(resource("models/fast-2x.safetensors"), tmp_path / "trained.safetensors")
-    user.click(user.window.panel.auto_denoise)
+    user.window.panel.denoise.setValue(50)
     for name, is_offered in (("foreign.pth", False), ("trained.safetensors", True)):
         user.drop(tmp_path / name)
         user.wait(lambda name=name: name.startswith(user.settings.model))

@@ -66,3 +66,17 @@ def test_a_folder_without_pictures_is_reported(user, tmp_path):
     (tmp_path / "notes.txt").write_text("nothing to see")
     user.drop(tmp_path)
     user.told("No pictures were found")
+
+
+def test_a_video_is_named_as_one_alone_or_among_pictures(user, tmp_path):
+    (folder_of(tmp_path / "in", 1) / "clip.mp4").write_bytes(bytes(100))
+    user.drop(tmp_path / "in" / "clip.mp4")
+    user.told("clip.mp4: passed over, it is a video")
+    user.drop(tmp_path / "in", rows=1)
+    user.told("passed over 1 video")
+
+
+def test_a_dropped_preset_is_used(user, tmp_path):
+    (tmp_path / "theirs.toml").write_text("scale = 3")
+    user.drop(tmp_path / "theirs.toml")
+    user.wait(lambda: user.settings.scale == 3)

@@ -1,3 +1,5 @@
+from zipfile import ZipFile
+
 from PIL import Image
 from PySide6.QtWidgets import QMessageBox
 
@@ -237,6 +239,22 @@ def test_a_row_says_how_it_was_made_and_when_the_settings_have_changed_since(use
     assert user.row_status("a.png").startswith("Standard")
     assert w.pane.details.text().startswith("Saved as a_2x (standard).png · Standard")
     assert w.pane.details.text().count("standard") == 1
+
+
+def test_a_comic_is_one_row_whose_bar_runs_over_its_pages(user, tmp_path):
+    with ZipFile(comic := tmp_path / "book.cbz", "w") as archive:
+        for number in range(8):
+            archive.write(picture(tmp_path / "page.png", (300, 200), seed=number), f"{number}.png")
+    user.window.panel.load(Settings(model="fast"))
+    user.drop(comic, rows=1)
+    user.hold_at(5)
+    user.wait(lambda: 0.2 < user.queue.working.get(comic, 0) < 0.9)
+    user.release()
+    user.finish()
+    assert user.statuses == {"book.cbz": "done"}
+    assert user.window.run_bar.detail.text() == "1 enlarged"
+    with ZipFile(tmp_path / "book_2x.cbz") as result:
+        assert [Image.open(result.open(n)).size for n in result.namelist()] == 8 * [(600, 400)]
 
 
 def test_a_watched_folder_is_enlarged_as_pictures_arrive(user, tmp_path):

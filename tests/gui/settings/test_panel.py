@@ -110,7 +110,6 @@ def test_folded_options_that_are_not_at_their_defaults_are_named_after_a_restart
 def test_what_auto_chose_is_shown_and_can_be_overridden(user, tmp_path):
     panel, source = user.window.panel, tmp_path / "a.jpg"
     Image.open(resource("sample.jpg")).crop((0, 0, 160, 128)).save(source, quality=15)
-    user.pick(panel.model.choice, "auto")
     user.drop(source, rows=1)
     user.wait(panel.auto_choice.text)
     user.run()
