@@ -160,6 +160,7 @@ def test_bc1_keeps_its_cut_outs(tmp_path):
     shown, visible = np.asarray(Image.open(result)), pixels[..., 3] > 0
     assert np.array_equal(shown[..., 3], pixels[..., 3])
     assert difference(shown[visible], pixels[visible]) < 3
+    assert np.array_equal(read_picture(result).frames[0], shown)
 
 
 @pytest.mark.parametrize("kind", [71, 77, 98])
@@ -217,3 +218,10 @@ def test_the_size_of_a_texture_is_foreseen(tmp_path):
 def test_what_cannot_be_read_is_refused_from_the_header(tmp_path, options, cause):
     with pytest.raises(PictureError, match=cause):
         read_header(dds(tmp_path / "a.dds", data=bytes(1536), **options))
+
+
+def test_a_large_texture_joins_up_across_bands(tmp_path, monkeypatch):
+    source, pixels = dds(tmp_path / "a.dds", 71, bytes(768)), noise(size=(50, 70))
+    whole = converted(source, frames=(pixels,))[0].read_bytes()
+    monkeypatch.setattr("neural_enlarge.pictures.output.STRIP_BYTES", 1)
+    assert converted(source, frames=(pixels,))[0].read_bytes() == whole

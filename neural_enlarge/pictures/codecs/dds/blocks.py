@@ -6,9 +6,12 @@ import numpy as np
 from PIL import Image
 
 from neural_enlarge.measures import Size
-from neural_enlarge.pictures.codecs import pillow_codecs
 from neural_enlarge.pictures.codecs.dds.layout import Encoding
+from neural_enlarge.pictures.colour import conversion
 from neural_enlarge.pictures.picture import size_of
+
+_STRIP_ROWS = 48  # so that the copies on the way stay in the cache
+_BC1_BLOCK = np.dtype([("ends", "<u2", 2), ("indices", "<u4")])
 
 
 def decoded(data: bytes, size: Size, encoding: Encoding) -> np.ndarray:
@@ -17,16 +20,18 @@ def decoded(data: bytes, size: Size, encoding: Encoding) -> np.ndarray:
         data = _with_signs_flipped(data)
     name = "BC6H" + "S" * encoding.signed if kind == 6 else f"BC{kind}"
     mode = {1: "L", 3: "RGB", 4: "RGBA"}[encoding.channels]
-    image = Image.frombytes(mode, size, data, "bcn", kind, name)
-    # These two have no variant without alpha, and most encoders leave BC7's one short of opaque.
-    if kind in (1, 7) and np.frombuffer(image.tobytes("raw", "A"), np.uint8).min() >= 254:
-        mode = "RGB"
-    pixels = np.frombuffer(image.tobytes("raw", mode), np.uint8).reshape(size[1], size[0], -1)
-    if kind == 5:
-        pixels = pixels.copy()
-        for top in range(0, len(pixels), 64):  # so that the indices stay in the cache
-            rows = pixels[top : top + 64]
+    kept = "RGB" if kind == 1 and not _has_cut_outs(data) else mode
+    pixels = np.empty((size[1], size[0], len(kept)), np.uint8)
+    for top in range(0, size[1], _STRIP_ROWS):
+        rows, start = pixels[top : top + _STRIP_ROWS], encoding.bytes_for((size[0], top))
+        strip = data[start : start + encoding.bytes_for(size_of(rows))]
+        image = Image.frombytes(mode, size_of(rows), strip, "bcn", kind, name)
+        rows.ravel()[:] = np.frombuffer(image.tobytes("raw", kept), np.uint8)
+        if kind == 5:
             rows[..., 2] = _normal_z().take(rows[..., :2].view("<u2")[..., 0])
+    # BC7 has no variant without alpha, and most encoders leave it one short of opaque.
+    if kind == 7 and pixels[..., 3].min() >= 254:
+        return np.asarray(Image.fromarray(pixels).convert("RGB"))
     return pixels
 
 
@@ -41,7 +46,8 @@ def encoded(pixels: np.ndarray, encoding: Encoding) -> bytes:
     if kind == 4:
         pixels = pixels[..., :1]
     elif pixels.shape[2] != 4:
-        pixels = np.asarray(pillow_codecs.to_image(pixels).convert("RGBA"))
+        pixels = conversion.as_rgb(pixels)
+        pixels = _as_rgba(pixels) if pixels.shape[2] == 3 else pixels
     if kind == 5:
         pixels = pixels.view("<u2")[..., :1]  # red and green
     elif kind == 6:
@@ -61,6 +67,22 @@ def encoded(pixels: np.ndarray, encoding: Encoding) -> bytes:
     if kind == 2:
         return _with_plain_alpha(data, pixels)
     return _with_signs_flipped(data) if encoding.signed else data
+
+
+def _as_rgba(pixels: np.ndarray) -> np.ndarray:
+    """In one pass: each pixel is read as four bytes, and the fourth is set."""
+    samples = np.ascontiguousarray(pixels).ravel()
+    words = np.empty(samples.size // 3, "<u4")
+    overlapping = np.ndarray(words.size - 1, "<u4", samples, strides=3)
+    np.bitwise_or(overlapping, 0xFF000000, out=words[:-1])
+    words[-1] = int.from_bytes(samples[-3:].tobytes() + b"\xff", "little")
+    return words.view(np.uint8).reshape(*pixels.shape[:2], 4)
+
+
+def _has_cut_outs(data: bytes) -> bool:
+    blocks = np.frombuffer(data, _BC1_BLOCK)
+    indices = blocks["indices"][blocks["ends"][:, 0] <= blocks["ends"][:, 1]]
+    return bool((indices & indices >> 1 & 0x55555555).any())
 
 
 def _with_signs_flipped(data: bytes) -> bytes:
@@ -85,7 +107,7 @@ def _by_block(plane: np.ndarray) -> np.ndarray:
 
 def _with_cut_outs(data: bytes, pixels: np.ndarray) -> bytes:
     """The encoder has no BC1 alpha. With its end points swapped, a block's index 3 is clear."""
-    blocks = np.frombuffer(data, [("ends", "<u2", 2), ("indices", "<u4")]).copy()
+    blocks = np.frombuffer(data, _BC1_BLOCK).copy()
     clear = _by_block(pixels[..., 3] < 128)
     cut = np.flatnonzero(clear.any(axis=1))
     shifts = np.arange(0, 32, 2, dtype=np.uint32)

@@ -7,7 +7,7 @@ import numpy as np
 from neural_enlarge.errors import PictureError
 from neural_enlarge.pictures.codecs.dds import blocks, layout, mipmaps, plain
 from neural_enlarge.pictures.notes import Note
-from neural_enlarge.pictures.output import Output
+from neural_enlarge.pictures.output import Output, strip_rows
 from neural_enlarge.pictures.picture import has_alpha, size_of
 
 
@@ -66,7 +66,9 @@ def _write_surface(
             colours = np.rint(pixels[..., :-1] * share).astype(pixels.dtype)
             pixels = np.dstack([colours, pixels[..., -1:]])
         if encoding.block:
-            return blocks.encoded(pixels, encoding)
+            step = 4 * strip_rows(pixels)  # so that the copies on the way stay in the cache
+            strips = (pixels[top : top + step] for top in range(0, len(pixels), step))
+            return b"".join(blocks.encoded(strip, encoding) for strip in strips)
         if encoding.float_type:
             return plain.to_floats(pixels, output.picture.sample_range, encoding).tobytes()
         return plain.packed(_with_channels(pixels, encoding.channels), encoding).data
