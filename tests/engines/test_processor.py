@@ -37,6 +37,18 @@ if os.fork() == 0:
 os.wait()
 run()
 """
+NO_MEMORY = """
+import resource, numpy, psutil
+from neural_enlarge.engines.errors import OutOfMemory
+from neural_enlarge.engines.loading import everyday_spec, load
+
+loaded = load(everyday_spec(), "cpu")
+resource.setrlimit(resource.RLIMIT_AS, (psutil.Process().memory_info().vms + 2**28, -1))
+try:
+    loaded.run(numpy.zeros((1500, 1500, 3), "uint8"), 0, "deconv")
+except OutOfMemory:
+    print(loaded.run(numpy.zeros((99, 99, 3), "uint8"), 0, "deconv").max())
+"""
 DAEMON = """
 import atexit, threading, numpy, neural_enlarge
 
@@ -120,6 +132,11 @@ def test_ncnn_loads_no_driver_and_leaves_branching_models_to_tensorflow(
         state, model = getattr(random_weights, model)(), tmp_path / "model.pth"
         pth_files.save(model, state)
     assert printed_on_ncnn(ALONE, model).splitlines() == ["(18, 18)", f"{needs_tensorflow} False"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="limits a process's memory")
+def test_ncnn_runs_out_of_memory_quietly_and_goes_on():
+    assert printed_on_ncnn(NO_MEMORY) == "0\n"
 
 
 def test_a_daemon_thread_ends_quietly_with_its_program():

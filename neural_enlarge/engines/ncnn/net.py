@@ -1,5 +1,6 @@
 """A network loaded into ncnn, for a GPU or the processor, and one tile through it."""
 
+import ctypes
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -101,6 +102,10 @@ class LoadedNet:
                 extractor.input(name, planes)
             status = extractor.extract(self._output, result)  # the other form copies the result
         if status == _ALLOCATION_FAILED:
+            for pool in pools:
+                pool.clear()
+                # It counts the failed block as lent, and would print "FATAL ERROR" when destroyed.
+                ctypes.pythonapi.Py_IncRef(ctypes.py_object(pool))
             raise OutOfMemory("ran out of memory")
         if status or result.empty():
             raise WrongResult(f"failed with ncnn error {status}")
