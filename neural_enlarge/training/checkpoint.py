@@ -11,7 +11,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
 from neural_enlarge.errors import ModelError
-from neural_enlarge.models.library.store import write_whole
+from neural_enlarge.locations import write_whole
 
 FORMAT_VERSION = 1
 

@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from neural_enlarge.errors import ModelError
+from neural_enlarge.locations import write_whole
 from neural_enlarge.models.library.library import load_model
-from neural_enlarge.models.library.store import write_whole
 from neural_enlarge.models.model_file import network_to_bytes
 from neural_enlarge.training import checkpoint
 from neural_enlarge.training.backend import training_precision

@@ -5,6 +5,7 @@ import pytest
 from PIL import Image
 
 from neural_enlarge.cli.main import main
+from neural_enlarge.enlarging.stages.colour_drift import ColourDrift
 from neural_enlarge.models.library import catalogue
 from tests.models import plain_networks, random_weights
 from tests.models.local_server import serving
@@ -55,7 +56,8 @@ def test_a_wrong_name_is_one_line_and_status_1(action, models):
 
 
 @pytest.mark.parametrize("scale", [1, 2])
-def test_run_uses_a_model_file(scale, tmp_path):
+def test_run_uses_a_model_file(scale, tmp_path, monkeypatch):
+    monkeypatch.setattr(ColourDrift, "corrections", lambda *_: ())  # random weights shift colour
     model = save(tmp_path / "m.pth", state := random_weights.compact(scale))
     pixels = np.random.default_rng(0).integers(0, 256, (9, 13, 3), np.uint8)
     Image.fromarray(pixels).save(source := tmp_path / "a.png")

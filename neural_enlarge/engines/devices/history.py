@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from neural_enlarge.engines.devices import drivers
 from neural_enlarge.engines.devices.device import Device
-from neural_enlarge.locations import data_folder
-from neural_enlarge.models.library.store import write_whole
+from neural_enlarge.locations import data_folder, write_whole
 
 if TYPE_CHECKING:
     from neural_enlarge.models.spec import ModelSpec

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from neural_enlarge.errors import ModelError
-from neural_enlarge.locations import data_folder
+from neural_enlarge.locations import data_folder, write_whole
 from neural_enlarge.models.files import explained
 
 if TYPE_CHECKING:
@@ -76,14 +76,3 @@ def _save_folders(folders: list[Path]) -> None:
     stored = {"version": FORMAT_VERSION, "folders": [str(folder) for folder in folders]}
     with explained(path := _folder_list()):
         write_whole(path, json.dumps(stored, indent=2).encode())
-
-
-def write_whole(path: Path, contents: bytes) -> None:
-    """The file appears complete or not at all."""
-    from tempfile import TemporaryDirectory
-
-    path.parent.mkdir(exist_ok=True)
-    with TemporaryDirectory(prefix=".", dir=path.parent) as folder:
-        partial = Path(folder, "partial")
-        partial.write_bytes(contents)
-        partial.replace(path)
