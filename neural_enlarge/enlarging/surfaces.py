@@ -48,8 +48,8 @@ class Surface(ABC):
         return pixels
 
     def _read_wrapped(self, box: Box) -> np.ndarray:
-        row_runs, rows = _wrapped(box.top, box.bottom, self.box.height)
-        column_runs, columns = _wrapped(box.left, box.right, self.box.width)
+        row_runs, rows = wrapped_runs(box.top, box.bottom, self.box.height)
+        column_runs, columns = wrapped_runs(box.left, box.right, self.box.width)
         bands = [
             np.hstack([self.read(Box(left, top, right, bottom)) for left, right in column_runs])
             for top, bottom in row_runs
@@ -57,7 +57,7 @@ class Surface(ABC):
         return np.vstack(bands).take(rows, 0).take(columns, 1)
 
 
-def _wrapped(start: int, stop: int, length: int) -> tuple[list[tuple[int, int]], np.ndarray]:
+def wrapped_runs(start: int, stop: int, length: int) -> tuple[list[tuple[int, int]], np.ndarray]:
     """The runs of 0..length that a wrapping span needs, and its indices into them when joined."""
     needed, indices = np.unique(np.arange(start, stop) % length, return_inverse=True)
     runs = np.split(needed, np.flatnonzero(np.diff(needed) > 1) + 1)

@@ -12,7 +12,7 @@ from functools import partial, reduce
 import numpy as np
 
 from neural_enlarge.enlarging.box import Box
-from neural_enlarge.enlarging.surfaces import Surface
+from neural_enlarge.enlarging.surfaces import Surface, wrapped_runs
 from neural_enlarge.models.spec import ModelSpec
 from neural_enlarge.prefetch import prefetched
 
@@ -41,7 +41,8 @@ class ColourDrift:
         tolerated = TOLERATED_IF_LIGHT if spec.is_light else TOLERATED
         self._tolerated = (tolerated + level * TOLERATED_FOR_DAMAGE) * self._white / 255
         self._grid = source.box.reduced(CELL)
-        self._last_cell = [(side - 1) % CELL + 1 for side in source.size]
+        self._result_size = source.box.scaled(spec.scale).size
+        self._harmless_sum = self._tolerated * math.prod((n - 1) % CELL + 1 for n in source.size)
         self._sums = np.zeros((self._grid.height, self._grid.width, source.channels), np.float32)
 
     def measure(self, core: Box, source: np.ndarray, result: np.ndarray) -> None:
@@ -54,14 +55,25 @@ class ColourDrift:
         cells = box.reduced(CELL * self._scale).grown(_CELL_REACH)
         return cells.scaled(CELL).overlap(self._source.box).scaled(self._scale)
 
+    def across_edges(self, box: Box) -> list[Box]:
+        """What else must be measured for it, on the far side of a picture that wraps."""
+        around = box.reduced(CELL * self._scale).grown(_CELL_REACH)
+        inside = around.overlap(self._grid)
+        if not self._source.wraps or inside in (around, self._grid):
+            return []
+        row_runs, _ = wrapped_runs(around.top, around.bottom, self._grid.height)
+        column_runs, _ = wrapped_runs(around.left, around.right, self._grid.width)
+        parts = (Box(x, y, right, bottom) for y, bottom in row_runs for x, right in column_runs)
+        far = (part.scaled(CELL).overlap(self._source.box) for part in parts if part != inside)
+        return [part.scaled(self._scale) for part in far]
+
     def corrections(self, box: Box, window: Box, pixels: np.ndarray) -> Iterator[Correction]:
         """For a box of the result, given the `pixels` of its window.
 
         Each may be written into `pixels` at once: its neighbours have read them by then.
         """
         cells = box.reduced(CELL * self._scale)
-        measured = self._sums[window.reduced(CELL * self._scale).within(self._grid)]
-        if np.abs(measured).max() < self._tolerated * math.prod(self._last_cell):
+        if window.size == self._result_size and np.abs(self._sums).max() < self._harmless_sum:
             return  # as for most icons, where the look below would take a tenth of the time
         if (remedy := self._remedy(cells)).any():
             start = partial(self._start_strip, window, pixels, cells, remedy)
@@ -71,17 +83,14 @@ class ColourDrift:
     def _remedy(self, cells: Box) -> np.ndarray:
         """At each corner of the cells: what to add to each channel, and last how gross it is."""
         around = cells.grown(_CELL_REACH)
-        inside = around.overlap(self._grid)
+        (columns, widths), (rows, heights) = (
+            _cells_along(np.arange(start, stop), length, self._source.wraps)
+            for start, stop, length in zip(around[:2], around[2:], self._source.size, strict=True)
+        )
+        areas = (heights[:, None] * widths)[..., None]
+        measured = self._sums.take(rows, 0).take(columns, 1) * (areas > 0)
         # Two more planes: the drift's size, which opposite drifts do not cancel, and the area.
-        sums = np.zeros((around.height, around.width, self._source.channels + 2), np.float32)
-        known = sums[inside.within(around)]
-        known[..., :-2] = self._sums[inside.within(self._grid)]
-        known[..., -2:-1] = _largest(known[..., :-2])
-        known[..., -1] = CELL**2 * self._tolerated
-        if inside.right == self._grid.right:
-            known[:, -1, -1] *= self._last_cell[0] / CELL
-        if inside.bottom == self._grid.bottom:
-            known[-1, :, -1] *= self._last_cell[1] / CELL
+        sums = np.dstack([measured, _largest(measured), areas * self._tolerated])
         sums = _filtered(sums, _CELL_WEIGHTS)
         remedy = sums[..., :-1] / sums[..., -1:]  # in multiples of the tolerated drift
         drift, size = remedy[..., :-1], remedy[..., -1]
@@ -129,6 +138,13 @@ class ColourDrift:
         mixed *= (1 - share).repeat(scale, 1)[:, None]
         mixed += (goal * share + 0.5).repeat(scale, 1)[:, None]
         return mixed.reshape(result.shape).astype(result.dtype)
+
+
+def _cells_along(places: np.ndarray, length: int, wraps: bool) -> tuple[np.ndarray, np.ndarray]:
+    """The cell at each place on one axis, and its length: 0 past an edge that does not wrap."""
+    cells = places % -(-length // CELL)
+    lengths = np.minimum(length - cells * CELL, CELL) * (wraps | (cells == places))
+    return cells, lengths.astype(np.float32)
 
 
 def _ramp(values: np.ndarray, start: float, end: float) -> np.ndarray:

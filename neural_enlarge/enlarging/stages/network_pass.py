@@ -113,6 +113,8 @@ class NetworkPass(Tiled):
         return part.reduced(step).scaled(step).overlap(tile)
 
     def _corrected(self, box: Box, window: Box, pixels: np.ndarray) -> np.ndarray:
+        for far in self._drift.across_edges(box):
+            super().read(far)
         for core, corrected in self._drift.corrections(box, window, pixels):
             pixels[core.scaled(self.scale).within(window)] = self.constrained(core, corrected)
         return pixels[box.within(window)]

@@ -89,12 +89,28 @@ def test_an_ordinary_picture_is_left_as_the_network_made_it(bigger, monkeypatch)
     assert difference(corrected, bigger(SAMPLE)) == 0
 
 
+def test_the_correction_of_a_seamless_texture_wraps(bigger, tmp_path):
+    tint = L.Affine((0,), np.float32([0.95]), np.float32([0]))
+    model = tmp_path / "darkening.safetensors"
+    model.write_bytes(network_to_bytes(Network((tint,), "zeros")))
+    source = np.full((48, 48, 3), 25, np.uint8)
+    source[:, :24] = 95
+    result, rolled = (
+        bigger(np.roll(source, shift, 1), scale=1, model=model, seamless=True) for shift in (0, 16)
+    )
+    assert result[0, 12, 0] > 92
+    # The cells wrap. The look at each pixel's closest neighbours does not, which can tip a level.
+    assert difference(np.roll(result, 16, 1), rolled) <= 1
+
+
 @pytest.mark.usefixtures("on_each_backend")
+@pytest.mark.parametrize("seamless", [False, True])
 @pytest.mark.parametrize("scale", [2, 2.5, 6])
-def test_a_corrected_region_has_the_very_pixels_of_the_whole(enlarger, scale):
+def test_a_corrected_region_has_the_very_pixels_of_the_whole(enlarger, scale, seamless):
     source = np.random.default_rng(0).integers(0, 2, (75, 150, 3), np.uint8) * np.uint8(255)
     source[20:60, 30:120] = checker(90, 40)
-    picture, chosen = Picture((source,)), Settings(scale, model="fast", denoise=0, device="cpu")
+    picture = Picture((source,))
+    chosen = Settings(scale, model="fast", denoise=0, seamless=seamless, device="cpu")
     whole = enlarger.enlarge(picture, chosen).frames[0]
     everything = Box(0, 0, whole.shape[1], whole.shape[0])
     for box in Box(0, 0, 9, 9), Box(101, 57, 250, 131), everything._replace(left=200, top=100):
