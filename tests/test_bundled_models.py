@@ -1,19 +1,20 @@
 """What the bundled weights promise, through `enlarge()`."""
 
 import io
+from itertools import product
 
 import numpy as np
 import pytest
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw, ImageFilter, ImageFont
 
 from neural_enlarge import enlarge
 from neural_enlarge.models.library.library import load_model
-from neural_enlarge.training.data.damage import reduce
+from neural_enlarge.training.data.damage import add_noise, compress, reduce
 from neural_enlarge.training.scoring import quality
 from tests.enlarging.frames import SAMPLE
 
 each_network = pytest.mark.parametrize(
-    ("model", "scale"), [(model, scale) for model in ("fast", "standard") for scale in (2, 3, 4)]
+    ("model", "scale"), list(product(("fast", "standard", "restore"), (2, 3, 4)))
 )
 each_model = pytest.mark.parametrize("model", ["fast", "standard"])
 
@@ -31,7 +32,7 @@ def noisy_grey(deviation):
 
 @each_network
 def test_the_work_is_within_its_budget(model, scale):
-    budget = {"fast": 30_000, "standard": 130_000}[model]
+    budget = {"fast": 30_000, "standard": 130_000, "restore": 260_000}[model]
     assert load_model(model).networks[scale].multiply_adds <= budget
 
 
@@ -84,10 +85,51 @@ def test_auto_reads_the_level_of_an_opened_jpeg_and_that_helps(model):
     assert quality(SAMPLE, auto, 2).psnr > quality(SAMPLE, clean, 2).psnr + 0.3
 
 
+SHARP = Image.fromarray(SAMPLE[:180, :240])
+DAMAGE = {
+    "blur": lambda small: small.filter(ImageFilter.GaussianBlur(0.8)),
+    "noise": lambda small: add_noise(small, 14, np.random.default_rng(1), grain=1.3),
+    "saved again": lambda small: Image.fromarray(np.asarray(compress(compress(small, 45), 96))),
+}
+
+
+@pytest.mark.parametrize("scale", [2, 3, 4])
+@pytest.mark.parametrize("kind", DAMAGE)
+def test_by_default_a_damaged_picture_comes_out_nearer_to_the_truth(kind, scale):
+    small = DAMAGE[kind](reduce(SHARP, scale))
+    ours, untreated = enlarge(small, scale), enlarge(small, scale, model="standard", denoise=0)
+    errors = [np.abs(np.subtract(each, SHARP, dtype=float)).mean() for each in (ours, untreated)]
+    assert errors[0] < 0.95 * errors[1]
+
+
+def test_by_default_a_clean_picture_comes_out_as_from_standard():
+    small = reduce(SHARP, 2)
+    np.testing.assert_array_equal(enlarge(small), enlarge(small, model="standard", denoise=0))
+
+
+@pytest.mark.parametrize("scale", [2, 4])
+def test_restore_and_standard_look_alike_where_auto_changes_over(scale):
+    small = compress(reduce(SHARP, 2), 80)
+    standard, restore = (
+        np.asarray(enlarge(small, scale, model=m)) for m in ("standard", "restore")
+    )
+    assert quality(standard, restore, scale).psnr > 38
+
+
+@pytest.mark.parametrize("scale", [2, 3, 4])
+def test_restore_leaves_neither_colour_noise_nor_a_weave_in_a_flat_area(scale):
+    noise = np.random.default_rng(0).normal(0, 15, (96, 96, 3))
+    result = enlarge(np.add(noise, (150, 120, 100)).round().astype(np.uint8), scale)
+    assert result.std(axis=(0, 1)).max() < 3
+    sub_pixels = result.reshape(96, scale, 96, scale, 3).mean(axis=(0, 2))
+    assert np.abs(sub_pixels - (150, 120, 100)).max() < 1
+
+
 SET5_FLOORS = {"fast": (37.05, 33.15, 30.9), "standard": (37.49, 33.65, 31.3)}
 
 
-@each_network
+@pytest.mark.parametrize("scale", [2, 3, 4])
+@pytest.mark.parametrize("model", ["fast", "standard", "auto"])
 def test_set5(model, scale, reference_data):
     scores = []
     for path in (reference_data / "evaluation/Set5").iterdir():
@@ -95,4 +137,4 @@ def test_set5(model, scale, reference_data):
         sharp = sharp.crop((0, 0, *(side - side % scale for side in sharp.size)))
         result = enlarge(reduce(sharp, scale), scale, model=model)
         scores.append(quality(np.asarray(sharp), np.asarray(result), scale).psnr)
-    assert np.mean(scores) >= SET5_FLOORS[model][scale - 2]
+    assert np.mean(scores) >= SET5_FLOORS["fast" if model == "fast" else "standard"][scale - 2]

@@ -14,7 +14,7 @@ from neural_enlarge.training.recipe import REDUCTIONS
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_folder_argument(parser)
     add = parser.add_argument
-    add("-m", "--model", default=Settings.model, metavar="NAME|FILE", help="default: standard")
+    add("-m", "--model", default="standard", metavar="NAME|FILE", help="default: %(default)s")
     add("-s", "--scale", type=int, help="a whole number; default: a model file's own, or 2")
     add("--reduce", choices=REDUCTIONS, default=REDUCTIONS[0], help="how the inputs are made")
     add(
@@ -30,7 +30,8 @@ def main(args: argparse.Namespace) -> int:
 
     scale = args.scale
     if scale is None:
-        scale = min(load_model(args.model).networks, key=lambda own: abs(own - DEFAULT_SCALE))
+        scales = load_model(args.model).specs or [DEFAULT_SCALE]
+        scale = min(scales, key=lambda own: abs(own - DEFAULT_SCALE))
     settings = Settings(scale=scale, model=args.model, device=args.device)
     scores = list(score(pictures_in(args.folder), settings, args.reduce, args.jpeg, report_skipped))
     if not scores:

@@ -14,11 +14,11 @@ from safetensors.numpy import save_file
 
 from neural_enlarge.enlarging.choosing.judge import FEATURES, levels_of, sample_blocks, spectra
 from neural_enlarge.training.backend import keras, ops
-from neural_enlarge.training.data.damage import add_noise, reduce
+from neural_enlarge.training.data.damage import add_noise, compress, reduce
 from neural_enlarge.training.data.drawn import draw_picture
 from neural_enlarge.training.data.examples import TILE_SIDE, magnified, varied
 from neural_enlarge.training.data.sharp_pictures import training_tiles
-from neural_enlarge.training.data.wear import Wear, wear_out
+from neural_enlarge.training.data.wear import Wear, mar, wear_out
 from neural_enlarge.training.selection import split
 
 _LAYERS = {
@@ -30,8 +30,8 @@ _LAYERS = {
     "last": (48, 2),
 }
 _SIDE, _BLOCKS = 68, 49  # of an example; it has that many blocks however its grid is shifted
-_BATCH_SIZE = 64
-_EPOCHS = 14
+_BATCH_SIZE = 128
+_EPOCHS = 12
 
 
 class JudgeNet(keras.Model):
@@ -44,11 +44,11 @@ class JudgeNet(keras.Model):
         self.built = True
 
     def call(self, features: Any) -> Any:
-        return levels_of(ops.cast(features, "float32"), self.matrices, ops)
+        return levels_of(features, self.matrices, ops)
 
 
 def train_judge(tiles: Sequence[np.ndarray], examples: int) -> tuple[dict[str, np.ndarray], float]:
-    """The weights, and their mean error in level on held-out tiles."""
+    """The weights, and their loss on held-out tiles."""
     keras.utils.set_random_seed(0)
     rng = np.random.default_rng(0)
     lessons, held_out = split(tiles)
@@ -57,20 +57,23 @@ def train_judge(tiles: Sequence[np.ndarray], examples: int) -> tuple[dict[str, n
     steps = _EPOCHS * -(-examples // _BATCH_SIZE)
     rate = keras.optimizers.schedules.CosineDecay(4e-3, steps)
     model.compile(keras.optimizers.AdamW(rate, weight_decay=0.05), _loss)
-    model.fit(*_examples(lessons, examples, rng), _BATCH_SIZE, _EPOCHS, verbose=0)
-    error = model.evaluate(*_examples(held_out, examples // 30 + 1, rng), verbose=0)
+    features, levels = _examples(lessons, examples, rng)
+    for _ in range(_EPOCHS):
+        for batch in np.array_split(rng.permutation(examples), steps // _EPOCHS):
+            model.train_on_batch(features[batch], levels[batch])
+    error = float(model.test_on_batch(*_examples(held_out, examples // 30 + 1, rng)))
     return {name: matrix.numpy() for name, matrix in model.matrices.items()}, error
 
 
 def _loss(truth: Any, judged: Any) -> Any:
-    """L1, so that a picture that is probably clean is judged wholly so. Below 0 counts as 0."""
-    return ops.mean(ops.abs(ops.where(truth > 0, judged, ops.relu(judged)) - truth))
+    """Huber's, so that doubt gives a level in between. Below 0 counts as 0."""
+    return keras.losses.huber(truth, ops.where(truth > 0, judged, ops.relu(judged)), delta=0.25)
 
 
 def _examples(
     tiles: Sequence[np.ndarray], count: int, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
-    features = np.empty((count, _BLOCKS, FEATURES), np.float16)
+    features = np.empty((count, _BLOCKS, FEATURES), np.float32)
     levels = np.empty((count, 2), np.float32)
     for number in range(count):
         small, wear = _example(tiles[int(rng.integers(len(tiles)))], rng)
@@ -88,8 +91,10 @@ def _example(tile: np.ndarray, rng: np.random.Generator) -> tuple[Image.Image, W
     sharp = Image.fromarray(varied(tile, scale, rng, _SIDE))
     if rng.random() < 0.3:
         sharp = _with_background(sharp, scale, rng)
-    if rng.random() < 0.65:
-        return wear_out(sharp, scale, rng)
+    if (fate := rng.random()) < 0.66:
+        return (mar if fate < 0.22 else wear_out)(sharp, scale, rng)
+    if scale > 1 and rng.random() < 0.4:  # reducing a good JPEG leaves a clean picture
+        sharp = compress(sharp, int(rng.integers(92 - 7 * scale, 96)))
     small = reduce(sharp, scale, str(rng.choice(["bicubic", "bicubic", "lanczos", "box"])))
     return (add_noise(small, rng.uniform(0.5, 3), rng) if rng.random() < 0.2 else small), Wear()
 
@@ -111,12 +116,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("pictures", type=Path)
     parser.add_argument("output", type=Path)
-    parser.add_argument("--examples", type=int, default=100_000)
+    parser.add_argument("--examples", type=int, default=80_000)
     args = parser.parse_args()
     paths = sorted(path for path in args.pictures.rglob("*") if path.is_file())
     weights, error = train_judge(training_tiles(paths, print), args.examples)
     save_file(weights, args.output)
-    print(f"Wrote {args.output}; its mean error on held-out tiles is {error:.3f}")
+    print(f"Wrote {args.output}; its loss on held-out tiles is {error:.4f}")
 
 
 if __name__ == "__main__":

@@ -56,7 +56,7 @@ class Restoration:
 
     def __call__(self, planes: Any, target: Any, result: Any) -> Any:
         scale = self._network.scale
-        error = 255 * in_ycbcr(target - result, scale, colour_weight=0.7)
+        error = 255 * in_ycbcr(target - result, scale, colour_weight=1.1)
         drift = 255 * self._network.on_flat_colour(ops.linspace(0.0, 1.0, 21))
         loss = ops.mean(ops.abs(error)) + _DRIFT_WEIGHT * ops.mean(ops.square(drift))
         if self._perception is None:

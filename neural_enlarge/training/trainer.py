@@ -13,7 +13,7 @@ from neural_enlarge.models.library.library import load_model
 from neural_enlarge.models.model_file import network_to_bytes
 from neural_enlarge.training import checkpoint
 from neural_enlarge.training.backend import training_precision
-from neural_enlarge.training.checkpoint import Progress
+from neural_enlarge.training.checkpoint import TrainingState
 from neural_enlarge.training.convnet import ConvNet, matrices_of, new_matrices
 from neural_enlarge.training.data import examples
 from neural_enlarge.training.objectives import Fidelity, Lesson, Objective, Restoration
@@ -32,7 +32,7 @@ _LONGEST_STEP_SECONDS = 5  # a computer that slept must not wake to find its bud
 
 def train(
     tiles: Sequence[np.ndarray], output: Path, recipe: Recipe, budget: Budget
-) -> Iterator[Progress]:
+) -> Iterator[TrainingState]:
     """Train, yielding after each step, and keep the best model so far in `output`.
 
     A checkpoint lies beside `output` until the run ends; with one there, the run resumes.
@@ -47,7 +47,7 @@ def train(
     variables = [*model.trainable_variables, *model.optimizer.variables]
     run = f"{recipe} {len(tiles)} {sum(zlib.crc32(tile.tobytes()) for tile in tiles)}"
     state_path = checkpoint.checkpoint_path(output)
-    progress = Progress()
+    progress = TrainingState()
     if state_path.exists():
         progress = checkpoint.load_checkpoint(state_path, run, variables)
 
@@ -99,6 +99,8 @@ def _network(recipe: Recipe) -> ConvNet:
         matrices = new_matrices(shape, recipe.scale, rng)
     else:
         networks = load_model(recipe.start_from).networks
+        if not networks:
+            raise ModelError(f"{recipe.start_from} has no network of its own to fine-tune")
         nearest = min(networks, key=lambda scale: abs(scale - recipe.scale))
         matrices = matrices_of(networks[nearest], recipe.scale, rng, recipe.depth)
     side = 3 * recipe.scale**2

@@ -55,7 +55,7 @@ def _colours(frame: np.ndarray) -> np.ndarray:
 def _edge_share(colours: np.ndarray) -> float:
     """How often a pixel that is not transparent differs from its neighbour."""
     edges = np.sum(colours[1:] != colours[:-1]) + np.sum(colours[:, 1:] != colours[:, :-1])
-    return edges / 2 / np.count_nonzero(colours)
+    return float(edges / 2 / np.count_nonzero(colours))
 
 
 def _blend_share(frame: np.ndarray, colours: np.ndarray) -> float:
@@ -66,6 +66,6 @@ def _blend_share(frame: np.ndarray, colours: np.ndarray) -> float:
         y, x = np.nonzero(before & after)
         first, second = (pixels[y + n + 1, x].astype(np.float32) - pixels[y + n, x] for n in (0, 1))
         lengths = np.linalg.norm(first, axis=1) * np.linalg.norm(second, axis=1)
-        blends += np.count_nonzero((first * second).sum(axis=1) > 0.998 * lengths)
-        edges += np.count_nonzero(before)
+        blends += int(np.sum((first * second).sum(axis=1) > 0.998 * lengths))
+        edges += int(before.sum())
     return blends / max(edges, 1)

@@ -57,8 +57,7 @@ def add_noise(
     """Grey or coloured. With a grain above 1 neighbours share their noise, as in a camera."""
     width, height = (round(side / grain) for side in picture.size)
     planes = rng.standard_normal((1 if rng.random() < 0.4 else 3, height, width), np.float32)
-    noise = np.dstack(
-        [Image.fromarray(plane).resize(picture.size, Image.Resampling.BICUBIC) for plane in planes]
-    )
+    grains = (Image.fromarray(p).resize(picture.size, Image.Resampling.BICUBIC) for p in planes)
+    noise = np.dstack([np.asarray(plane) for plane in grains])
     noisy = np.asarray(picture) + deviation * noise
     return Image.fromarray(noisy.round().clip(0, 255).astype(np.uint8))

@@ -14,7 +14,7 @@ from neural_enlarge.training.data.wear import wear_out
 from neural_enlarge.training.recipe import Recipe
 
 TILE_SIDE = 288
-_GREY_SHARE = 0.05
+_MONOCHROME_SHARE = 0.1  # grey or sepia
 _CONTRASTY_SHARE = 0.25
 _CONTRASTS = (1.1, 1.7)
 _MAGNIFICATIONS = (1.05, 1.4)
@@ -104,7 +104,8 @@ def batches(
             for _ in range(mix.patches_a_tile):
                 patches.append((*_cut(small, sharp, mix.patch_side, margin, rng), level))
         for chosen in rng.permutation(len(patches)).reshape(-1, mix.batch_size)[done:]:
-            yield stack([example(*patches[index], margin) for index in chosen])
+            rows = (patches[index] for index in chosen)
+            yield stack([example(small, sharp, level, margin) for small, sharp, level in rows])
         done = 0
 
 
@@ -116,14 +117,17 @@ def magnified(tile: np.ndarray, rng: np.random.Generator) -> np.ndarray:
 
 
 def varied(tile: np.ndarray, scale: int, rng: np.random.Generator, side: int) -> np.ndarray:
-    """A random square of `side` small pixels, sometimes grey or higher in contrast."""
+    """A random square of `side` small pixels, sometimes monochrome or higher in contrast."""
     top, left = rng.integers(TILE_SIDE - side * scale, size=2)
     tile = tile[top : top + side * scale, left : left + side * scale]
     if rng.random() < _CONTRASTY_SHARE:
         middle = tile[::8, ::8].mean()
         curve = middle + (np.arange(256) - middle) * rng.uniform(*_CONTRASTS)
         tile = curve.round().clip(0, 255).astype(np.uint8).take(tile)
-    return tile[..., [1, 1, 1]] if rng.random() < _GREY_SHARE else tile
+    if rng.random() >= _MONOCHROME_SHARE:
+        return tile
+    tone = rng.uniform((0.75, 0.9, 1.0), (1.0, 1.05, 1.35)) if rng.random() < 0.5 else np.ones(3)
+    return (255 * np.linspace(0, 1, 256)[:, None] ** tone).round().astype(np.uint8)[tile[..., 1]]
 
 
 def _cut(

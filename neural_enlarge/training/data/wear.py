@@ -59,8 +59,7 @@ def wear_out(sharp: Image.Image, scale: int, rng: np.random.Generator) -> tuple[
     if rng.random() < 0.33:
         picture = _earlier_copy(picture, size, wear, rng)
     if picture is sharp and scale > 2 and rng.random() < 0.2:
-        picture = _aliased(picture, size)
-        wear.add(artefacts=0.6)
+        picture = _aliased(picture, size, wear)
     else:
         picture, blur = _resized(picture, size, rng)
         wear.add(blur=blur)
@@ -77,6 +76,17 @@ def wear_out(sharp: Image.Image, scale: int, rng: np.random.Generator) -> tuple[
     return picture, wear
 
 
+def mar(sharp: Image.Image, scale: int, rng: np.random.Generator) -> tuple[Image.Image, Wear]:
+    """A small version with one fault. That is the hardest to see, and rare from `wear_out`."""
+    wear, size, fate = Wear(), (sharp.width // scale, sharp.height // scale), rng.random()
+    if fate < 0.4 and scale > 2:
+        return _aliased(sharp, size, wear), wear
+    small = sharp.resize(size, Image.Resampling.BICUBIC)
+    if fate < 0.7:
+        return _noisy(small, wear, rng), wear
+    return _saved(small, int(rng.integers(35, 85)), wear, rng), wear
+
+
 def _earlier_copy(
     picture: Image.Image, size: tuple[int, int], wear: Wear, rng: np.random.Generator
 ) -> Image.Image:
@@ -88,7 +98,7 @@ def _earlier_copy(
         picture = _noisy(picture, then, rng)
     if rng.random() < 0.8:
         picture = _saved(picture, int(rng.integers(35, 95)), then, rng)
-    wear.add(then.artefacts / max(1.0, factor), then.noise / max(1.0, factor), blur / factor)
+    wear.add(then.artefacts / max(1.0, factor) ** 1.5, then.noise / max(1.0, factor), blur / factor)
     wear.add(blur=0.45 * math.sqrt(max(0.0, factor**-2 - 1)))
     return picture
 
@@ -102,14 +112,15 @@ def _resized(
     return picture.resize(size, method), blur
 
 
-def _aliased(picture: Image.Image, size: tuple[int, int]) -> Image.Image:
+def _aliased(picture: Image.Image, size: tuple[int, int], wear: Wear) -> Image.Image:
     """Reduced without a filter, which leaves jagged edges."""
+    wear.add(artefacts=0.6)
     whole = (0, 0, *picture.size)
     return picture.transform(size, Image.Transform.EXTENT, whole, Image.Resampling.BICUBIC)
 
 
 def _noisy(picture: Image.Image, wear: Wear, rng: np.random.Generator) -> Image.Image:
-    deviation = 1.5 + 22 * rng.random() ** 2
+    deviation = 1.5 + 32 * rng.random() ** 2.2
     grain = 1.0 if rng.random() < 0.45 else rng.uniform(1.0, 2.4)
     wear.add(noise=deviation / 10)
     return add_noise(picture, deviation, rng, grain)
