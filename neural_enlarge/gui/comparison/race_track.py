@@ -14,8 +14,9 @@ GAP = 24
 
 
 def setup_seconds(timing: Timing) -> float:
-    """What the first run takes beyond the later ones."""
-    return max(0.0, timing.first_call_s - timing.median_s)
+    """What the first run takes beyond the later ones, unless they vary as much themselves."""
+    extra = timing.first_call_s - timing.median_s
+    return extra if extra > timing.spread_s else 0.0
 
 
 def total_seconds(timing: Timing) -> float:

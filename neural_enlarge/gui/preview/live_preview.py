@@ -39,7 +39,7 @@ CACHED_PATCHES = 8
 class Preview(QObject):
     finished = Signal()  # a side has all its pixels
     failed = Signal(object)
-    choice_made = Signal(str, float)  # the model and noise level for the picture's own settings
+    choice_made = Signal(str, float)  # the picture's model (empty if it needs none) and noise level
 
     def __init__(self, viewer: Viewer, engine: EngineThread) -> None:
         super().__init__(viewer)
@@ -139,7 +139,13 @@ class Preview(QObject):
         settings = self.selection.settings.for_pixels()
 
         def judge() -> Choice | None:
-            return source.choice(settings) if settings is self._judged else None
+            from neural_enlarge.enlarging.passes import uses_model
+
+            if settings is not self._judged:
+                return None
+            choice = source.choice(settings)
+            is_used = uses_model([source.header.size], settings, choice.model)
+            return choice if is_used else choice._replace(model="", level=0.0)
 
         def judged(choice: Choice | None) -> None:
             if choice and settings is self._judged:
@@ -165,10 +171,12 @@ class Preview(QObject):
     def _cache_key(self, index: int, viewport: Viewport) -> Hashable:
         return self._keys[index], viewport.visible, viewport.step
 
-    def _caption(self, index: int, detail: str, used: str = "") -> None:
+    def _caption(self, index: int, detail: str, used: str | None = None) -> None:
         if settings := self._settings_for(self._shown[index]):
             title = model_title(settings.model)
-            if settings.model == AUTO and used:
+            if used == "":
+                title = tr("No model used")
+            elif used and settings.model == AUTO:
                 title = f"{title}: {model_title(used)}"
             caption = f"{title} · {detail}"
         else:

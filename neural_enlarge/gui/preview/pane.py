@@ -95,6 +95,9 @@ class PreviewPane(QWidget):
         less, more, *presets = (tool_button(actions[name]) for name in names)
         zooms = row(less, self._zoom, more, *presets, spacing=0)
         for choice in self.sides:
+            policy = choice.sizePolicy()
+            policy.setRetainSizeWhenHidden(True)
+            choice.setSizePolicy(policy)
             choice.setMinimumContentsLength(11)
             choice.setMinimumWidth(self.fontMetrics().horizontalAdvance(tr("Original")) + 40)
         left, right = self.sides
@@ -139,7 +142,7 @@ class PreviewPane(QWidget):
         self._show_texts()
 
     def _fill_sides(self, open_on_saved: bool = False) -> None:
-        titles = {ORIGINAL: tr("Original"), PREVIEW: tr("Preview"), SAVED: tr("Saved file")}
+        titles = {ORIGINAL: tr("Original"), PREVIEW: tr("Preview"), SAVED: tr("Saved")}
         if not self._showing[1]:
             del titles[SAVED]
         titles |= {name: model_title(name) for name in self._library.models}
@@ -167,6 +170,8 @@ class PreviewPane(QWidget):
         self.layouts.buttons["slider" if self.layouts.value == layout else layout].click()
 
     def _layout_chosen(self, layout: str) -> None:
+        if any(choice.hasFocus() for choice in self.sides) or self.switch.hasFocus():
+            self.viewer.setFocus()  # they may be hidden, and Space must not press the next button
         for choice in self.sides:
             choice.setHidden(layout == "four")
         self.viewer.set_layout(layout)

@@ -18,13 +18,15 @@ from neural_enlarge.batch.planning.limits import MAX_PIXELS, check_memory
 from neural_enlarge.cancellation import CancelToken
 from neural_enlarge.enlarging.choosing.choice import Choice
 from neural_enlarge.enlarging.enlarger import Enlarger
+from neural_enlarge.enlarging.passes import uses_model
 from neural_enlarge.errors import PictureError
 from neural_enlarge.gui.preview.viewport import Area, Patch, Viewport
+from neural_enlarge.measures import Size
 from neural_enlarge.pictures.background import flattened, under_profile
 from neural_enlarge.pictures.colour.conversion import to_8_bits
 from neural_enlarge.pictures.formats import choose_format
 from neural_enlarge.pictures.header import read_header
-from neural_enlarge.pictures.picture import Header, Picture, Size, has_alpha, size_of
+from neural_enlarge.pictures.picture import Header, Picture, has_alpha, size_of
 from neural_enlarge.pictures.pillow_images import to_pillow
 from neural_enlarge.pictures.reading import read_picture
 from neural_enlarge.settings import Settings
@@ -113,6 +115,7 @@ def enlarged_patches(
     rows = math.ceil(min(STRIP_SOURCE_ROWS * scale, STRIP_PIXELS / (right - left)) / step) * step
     slice_rows = math.ceil(SLICE_PIXELS / (right - left) / step) * step
     is_flattened = not choose_format(header, settings).alpha
+    model = choice.model if uses_model([header.size], settings, choice.model) else ""
     slices, seconds = [], 0.0
     for start in range(top, bottom, rows):
         end, began = min(start + rows, bottom), time.perf_counter()
@@ -124,9 +127,7 @@ def enlarged_patches(
             part = _opaque(part, picture, settings) if is_flattened else part
             slices.append(np.atleast_3d(np.asarray(_eight_bit(part).reduce(step))))
         image = _for_screen(_eight_bit(np.concatenate(slices)), picture)
-        yield Patch(
-            image, (left, top, right, end), seconds if end == bottom else None, choice.model
-        )
+        yield Patch(image, (left, top, right, end), seconds if end == bottom else None, model)
 
 
 def _shown_size(box: Area, step: int) -> Size:

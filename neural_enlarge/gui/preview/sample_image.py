@@ -13,7 +13,8 @@ from neural_enlarge.enlarging.enlarger import Enlarger
 from neural_enlarge.enlarging.scheduler import Priority
 from neural_enlarge.gui.preview.rendering import stretched
 from neural_enlarge.gui.preview.viewport import Box
-from neural_enlarge.pictures.picture import Picture, Size, size_of
+from neural_enlarge.measures import Size
+from neural_enlarge.pictures.picture import Picture, size_of
 from neural_enlarge.settings import Settings
 
 CONTEXT = 12  # source pixels around the spot, so that its edges are not the model's edges

@@ -20,7 +20,7 @@ class Patch:
     image: QImage
     box: Area
     seconds: float | None = None  # what a model took for it, once it is complete
-    model: str = ""  # the one that made it
+    model: str = ""  # the one that made it, if one was needed
 
 
 @dataclass(frozen=True)

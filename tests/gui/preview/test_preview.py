@@ -121,6 +121,7 @@ def test_a_picture_that_is_large_enough_is_shown_as_it_is(user, tmp_path):
     user.window.panel.load(Settings(long_edge=20))
     user.drop(source := picture(tmp_path / "a.png"), rows=1)
     assert np.array_equal(pixels_of(user.preview().image), pixels_of(source))
+    assert user.viewer.scene.sides[1].caption.startswith("No model used")
 
 
 @given(st.tuples(SIDES, SIDES), st.floats(1, 16), st.floats(0.001, 32), st.floats(-1, 2))
@@ -161,7 +162,7 @@ def test_a_slow_preview_gives_way_to_a_batch_until_it_pauses(user, tmp_path, mon
     user.controller.watch(tmp_path / "in")
     user.wait(lambda: user.queue.counts["done"])
     user.click("3×")
-    user.wait(lambda: user.window.pane.sides[1].currentText() == "Saved file")
+    user.wait(lambda: user.window.pane.sides[1].currentData() == live_preview.SAVED)
     user.pick(user.window.pane.sides[1], live_preview.PREVIEW)
     user.wait(lambda: "pause or zoom in" in user.viewer.scene.sides[1].caption)
     user.click("Pause")
