@@ -52,6 +52,7 @@ class ProcessPool:
 
     def _warm_up(self, child: Child) -> None:
         if self._call(child, len, [], CancelToken()) is not None:
+            log.info("a child process is ready for small pictures")
             self._is_ready = True
 
     def _call(

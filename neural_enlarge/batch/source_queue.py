@@ -16,7 +16,7 @@ class SourceQueue:
         self._unplanned: dict[Path, Request] = {}
         self._planned: dict[Path, Request] = {}
         self._repeats: dict[Path, Request] = {}  # given again while planned
-        self._given: dict[Source, Settings | None] = {}  # all so far, with their own settings
+        self._given: dict[Path, tuple[Source, Settings | None]] = {}  # with their own settings
         self._found: deque[Source] = deque()
         self._watcher: Watcher | None = None
 
@@ -29,7 +29,7 @@ class SourceQueue:
 
     def watch(self, folder: Path, output: Path | None) -> None:
         self._watcher = self._watcher or Watcher(output, self._found.extend)
-        self._watcher.add(folder, list(self._given))
+        self._watcher.add(folder, [source for source, _ in self._given.values()])
 
     def close(self) -> None:
         if self._watcher:
@@ -40,12 +40,12 @@ class SourceQueue:
         if self._watcher and self._watcher.error:
             raise self._watcher.error
         found = [self._found.popleft() for _ in range(len(self._found))]
-        return [(source, self._given.get(source)) for source in found]
+        return [(source, self._given.get(source.path, (source, None))[1]) for source in found]
 
     def add(self, request: Request, own_settings: Settings | None) -> bool:
         """One that is planned already comes again once it has ended. True if it should end now."""
         path = request.source.path
-        self._given[request.source] = own_settings
+        self._given[path] = request.source, own_settings
         planned = self._planned.get(path)
         (self._repeats if planned else self._unplanned)[path] = request
         return planned is not None and (request.again or request.settings != planned.settings)

@@ -2,6 +2,7 @@
 
 import os
 import time
+from collections import defaultdict
 from collections.abc import Callable
 from contextlib import closing, suppress
 from typing import Any, NamedTuple
@@ -88,6 +89,11 @@ class Ledger:
         entries = map(Entry.from_row, self._execute(query, os.fsencode(output)))
         return next(filter(self.is_untouched, entries), None)
 
+    def has_results_under(self, folder: str) -> bool:
+        prefix = os.fsencode(os.path.join(folder, ""))
+        query = "SELECT 1 FROM results WHERE output > ? AND output < ? LIMIT 1"
+        return bool(self._execute(query, prefix, prefix[:-1] + bytes([prefix[-1] + 1])))
+
     def is_untouched(self, entry: Entry) -> bool:
         try:
             status = os.lstat(entry.output)
@@ -124,10 +130,10 @@ class Ledger:
                 raise
         return renamed
 
-    def settle(self, prefix: str) -> None:
-        """Confirm or drop the records whose temporary file's path starts with this prefix."""
+    def settle(self, is_left_over: Callable[[str], bool]) -> None:
+        """Confirm or drop the unconfirmed records whose temporary paths are left over."""
         for row in self._execute(_SELECT + "temporary IS NOT NULL"):
-            if (temporary := os.fsdecode(row[-1])).startswith(prefix):
+            if is_left_over(temporary := os.fsdecode(row[-1])):
                 self._settle(Entry.from_row(row), temporary)
 
     def distrust_results_before_restart(self) -> None:
@@ -142,17 +148,21 @@ class Ledger:
                 output_inode = CASE WHEN written < ? THEN output_inode END WHERE written < ?"""
             self._execute(update, last - FLUSH_SECONDS, boot)
 
-    def folders_in_use(self) -> list[tuple[str, str]]:
-        """Each run that may have temporary files, with each of its folders."""
-        rows = self._execute("SELECT run, folder FROM folders_in_use")
-        return [(run, os.fsdecode(folder)) for run, folder in rows]
+    def folders_in_use(self) -> dict[str, set[str]]:
+        """By run: the folders where it may have temporary files."""
+        folders = defaultdict(set)
+        for run, folder in self._execute("SELECT run, folder FROM folders_in_use"):
+            folders[run].add(os.fsdecode(folder))
+        return folders
 
     def use_folder(self, run: str, folder: str) -> None:
         self._execute("INSERT INTO folders_in_use VALUES (?, ?)", run, os.fsencode(folder))
 
-    def leave_folder(self, run: str, folder: str) -> None:
-        delete = "DELETE FROM folders_in_use WHERE run = ? AND folder = ?"
-        self._execute(delete, run, os.fsencode(folder))
+    def leave_folders(self, run: str, but: set[str]) -> None:
+        with self._database.transaction():
+            self._execute("DELETE FROM folders_in_use WHERE run = ?", run)
+            for folder in but:
+                self.use_folder(run, folder)
 
     def unfinished_overwrite(self, key: str) -> int | None:
         """The last row from before this `--overwrite` run first began, if it was interrupted."""

@@ -5,6 +5,7 @@ import stat
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
+from functools import cache
 from pathlib import Path
 
 from neural_enlarge.batch.comics import is_comic
@@ -63,12 +64,14 @@ def scan(
     kinds: Counter[str] = Counter()
 
     with closing(Ledger()) as ledger:
+        has_results_under = cache(ledger.has_results_under)  # spares a query for each file
 
         def is_new_picture(path: Path, is_named: bool = False) -> bool:
             if (key := real.file(path)) in seen:
                 return False
             seen.add(key)
-            if (result := ledger.result_at(key)) and (
+            result = has_results_under(os.path.dirname(key)) and ledger.result_at(key)
+            if result and (
                 result.source in files or any(is_inside(result.source, root) for root in folders)
             ):
                 reason = "it is an earlier result; to enlarge it again, give it by itself"

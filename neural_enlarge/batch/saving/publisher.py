@@ -47,10 +47,11 @@ class Publisher:
     def recover(self) -> None:
         """Clear up after runs that were killed, and after a power cut."""
         self._ledger.distrust_results_before_restart()
-        for run, folder in self._ledger.folders_in_use():
-            if os.path.isdir(os.path.dirname(folder)):  # else its drive may be plugged in later
+        for run, folders in self._ledger.folders_in_use().items():
+            # The drive of the others may be plugged in later.
+            if here := {folder for folder in folders if os.path.isdir(os.path.dirname(folder))}:
                 with suppress(TimeoutError), self._lock_of(run).acquire(blocking=False) as lock:
-                    self._clear(run, folder, forget=True)
+                    self._clear(run, here, for_later=folders - here)
                     _discard(lock)
 
     @contextmanager
@@ -64,7 +65,7 @@ class Publisher:
             if folder not in self._folders:
                 self._ledger.use_folder(self._run, folder)
                 self._folders.add(folder)
-            path = f"{_prefix(folder, self._run)}{next(self._numbers)}.tmp"
+            path = os.path.join(folder, f"{_prefix(self._run)}{next(self._numbers)}.tmp")
             self._in_use.add(path)
         try:
             yield path
@@ -112,10 +113,10 @@ class Publisher:
             self._closed.cancel()
             if alive := self._alive:
                 self._alive = None
-                for folder in self._folders:
-                    # An encoder that cannot be interrupted may yet create its file. Its folder
-                    # stays on the list, for the next run to look at.
-                    self._clear(self._run, folder, forget=not self._in_use)
+                # An encoder that cannot be interrupted may yet create its file. Its folder stays
+                # on the list, for the next run to look at.
+                busy = set(map(os.path.dirname, list(self._in_use)))
+                self._clear(self._run, self._folders, for_later=busy)
                 _discard(alive)
 
     def _record(self, entries: dict[str, Entry], rename: Rename) -> set[str]:
@@ -132,14 +133,17 @@ class Publisher:
             time.sleep(pause)
         return rename(temporary, output)
 
-    def _clear(self, run: str, folder: str, forget: bool) -> None:
-        prefix = _prefix(folder, run)
-        with suppress(OSError, BatchError, Cancelled):
-            self._ledger.settle(prefix)
-            for path in Path(folder).glob(os.path.basename(prefix) + "*.tmp"):
-                path.unlink(missing_ok=True)
-            if forget:
-                self._ledger.leave_folder(run, folder)
+    def _clear(self, run: str, folders: set[str], for_later: set[str]) -> None:
+        prefix = _prefix(run)
+        with suppress(BatchError, Cancelled):  # then all is left to the next run
+            self._ledger.settle(lambda path: prefix in path and os.path.dirname(path) in folders)
+            for folder in folders:
+                try:
+                    for path in Path(folder).glob(f"{prefix}*.tmp"):
+                        path.unlink(missing_ok=True)
+                except OSError:
+                    for_later.add(folder)
+            self._ledger.leave_folders(run, but=for_later)
 
     def _lock_of(self, run: str) -> "BaseFileLock":
         from filelock import FileLock
@@ -147,8 +151,8 @@ class Publisher:
         return FileLock(self._locks / f"{run}.lock", thread_local=False)
 
 
-def _prefix(folder: str, run: str) -> str:
-    return os.path.join(folder, f".neural-enlarge-{run}-")
+def _prefix(run: str) -> str:
+    return f".neural-enlarge-{run}-"
 
 
 def _discard(lock: "BaseFileLock") -> None:
