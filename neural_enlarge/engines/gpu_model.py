@@ -37,7 +37,8 @@ class GpuModel(LoadedModel):
     @cached_property
     def tile_side(self) -> int:
         fitting = self._side_within(self.memory_bytes // 2)
-        seconds_per_pixel = self._trial(fitting, threads=1)
+        known = history.seconds_of(history.key_for(self.device, self.spec)) or 0
+        seconds_per_pixel = known * self.spec.multiply_adds or self._trial(fitting, threads=1)
         side = min(fitting, tile_size.side_for_time(seconds_per_pixel, self.overlap))
         log.info("%s: tiles of %d px, overlap %d px", self.device.id, side, self.overlap)
         return side

@@ -119,8 +119,8 @@ def _named(spec: ModelSpec, device_id: str) -> LoadedModel:
 
 def _find(device_id: str) -> Device:
     is_cuda = device_id.startswith("cuda:")
-    find = discovery.cuda_gpus if is_cuda else discovery.vulkan_gpus
-    for gpu in find(retry=True) if history.problem_of(device_id.partition(":")[0]) else find():
+    discovery.try_again("cuda" if is_cuda else "vulkan")
+    for gpu in discovery.cuda_gpus() if is_cuda else discovery.vulkan_gpus():
         if gpu.id == device_id:
             return gpu
     hint = " (CUDA needs an NVIDIA card and driver on Linux or WSL2)" if is_cuda else ""

@@ -88,6 +88,13 @@ def test_both_shuffles_give_identical_pixels(run, name):
         np.testing.assert_array_equal(deconv, shifted)
 
 
+def test_restore_keeps_flat_colour_and_shuffles_both_ways(run):
+    network = load_model("restore").networks[2]
+    tile = chart(2 * network.reach + 5)
+    np.testing.assert_array_equal(*(run(network, tile, 1, x) for x in ("deconv", "phase-shift")))
+    assert (run(network, np.full_like(tile, (200, 31, 90)), 1, "deconv") == (200, 31, 90)).all()
+
+
 @pytest.mark.parametrize("way", ["deconv", "phase-shift"])
 def test_tiles_of_any_size_follow_one_another(run, way):
     for height, width in (1, 1), (1, 5), (8, 4), (1, 1):

@@ -98,10 +98,20 @@ def test_a_failing_driver_is_left_alone_until_it_changes(install, monkeypatch, v
     assert picked() == "vulkan:0"
 
 
+@pytest.mark.parametrize("vulkan", ["crashes", ["prints vkQueueSubmit failed -4"]])
+def test_a_named_device_that_fails_is_tried_once_in_a_process(install, vulkan):
+    install(vulkan)
+    for scale in 2, 3, 2:
+        with pytest.raises(DeviceError, match="cannot be used"):
+            load(load_model("fast").specs[scale], "vulkan:0")
+    assert misdeeds() == 1
+
+
 def test_naming_a_device_tries_it_again(install):
     install("crashes")
     assert picked() == "cpu"
     install(["works"])
+    assert picked() == "cpu"
     assert load(everyday_spec(), "vulkan:0").device.id == "vulkan:0"
     start_afresh()
     assert picked() == "vulkan:0"

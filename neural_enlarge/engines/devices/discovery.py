@@ -26,6 +26,9 @@ _NO_CUDA_LIBRARIES = (
     'or in a clone of the project run: pip install ".[cuda]"'
 )
 
+given_up: dict[str, str] = {}  # the ids of GPUs that this process must not touch again, with why
+_asked: set[str] = set()
+
 
 def real_gpus() -> list[Device]:
     """Where the system shows no sign of a GPU, no driver is asked."""
@@ -34,11 +37,11 @@ def real_gpus() -> list[Device]:
 
 
 @cache
-def cuda_gpus(retry: bool = False) -> list[Device]:
+def cuda_gpus() -> list[Device]:
     if not drivers.may_have_cuda():
         return []
     try:
-        cards, has_libraries = _ask("cuda", drivers.find_cuda, retry)
+        cards, has_libraries = _ask("cuda", drivers.find_cuda)
     except DeviceError as error:
         problem = f"NVIDIA's driver {error}. Update or reinstall it."
         return [Device("cuda:0", "Unknown NVIDIA GPU", problem=problem)]
@@ -50,9 +53,9 @@ def cuda_gpus(retry: bool = False) -> list[Device]:
 
 
 @cache
-def vulkan_gpus(retry: bool = False) -> list[Device]:
+def vulkan_gpus() -> list[Device]:
     try:
-        found = _ask("vulkan", drivers.find_vulkan, retry)
+        found = _ask("vulkan", drivers.find_vulkan)
     except Unavailable as error:
         return [Device("vulkan:0", "Unknown GPU", problem=str(error))]
     except DeviceError as error:
@@ -61,20 +64,28 @@ def vulkan_gpus(retry: bool = False) -> list[Device]:
     return [Device(f"vulkan:{i}", name, software) for i, (name, software) in enumerate(found)]
 
 
+def try_again(driver: str) -> None:
+    """Let a driver that failed in an earlier run be asked once more."""
+    if driver not in _asked and history.problem_of(driver):
+        history.set_problem(driver, None)
+        (cuda_gpus if driver == "cuda" else vulkan_gpus).cache_clear()
+
+
 def forget() -> None:
+    given_up.clear()
+    _asked.clear()
     cuda_gpus.cache_clear()
     vulkan_gpus.cache_clear()
 
 
-def _ask(driver: str, function: Callable[[], T], retry: bool) -> T:
-    """A driver that once hung or crashed is left alone, unless `retry`."""
-    if not retry and (problem := history.problem_of(driver)):
+def _ask(driver: str, function: Callable[[], T]) -> T:
+    """A driver that once hung or crashed is left alone."""
+    if problem := history.problem_of(driver):
         raise DeviceError(f"{problem} ({history.HOW_TO_RETRY})")
+    _asked.add(driver)
     try:
         with Child() as child:
-            answer = child.call(function, timeout=DRIVER_SECONDS)
+            return child.call(function, timeout=DRIVER_SECONDS)
     except (ChildCrashed, ChildHung) as error:
         history.set_problem(driver, str(error))
         raise
-    history.set_problem(driver, None)
-    return answer

@@ -57,7 +57,6 @@ class Processes:
         self._lock = threading.Lock()
         self._keys: set[int] = set()
         self._tiles_under_way = self._losses = 0
-        self._given_up: str | None = None
 
     def __len__(self) -> int:
         return len(self._processes)
@@ -66,6 +65,10 @@ class Processes:
     def memory_budget(self) -> int:
         """Known after the first tile."""
         return self._processes[0].memory_budget
+
+    @property
+    def _given_up(self) -> str | None:
+        return discovery.given_up.get(self._device.id)
 
     def run(self, job: Job) -> np.ndarray:
         with self._lock:
@@ -103,13 +106,14 @@ class Processes:
             self._losses = max(self._losses, losses + 1)  # two tiles that it ends count once
             if self._losses < _MOST_LOSSES and not job.is_test:
                 raise OutOfMemory(str(error)) from None  # a smaller tile may be brief enough
-            self._given_up = str(error)
+            discovery.given_up[self._device.id] = str(error)
             raise
         except (WrongResult, Unavailable):
             raise
         except DeviceError as error:
             if number == 0 or isinstance(error, ChildHung):
-                self._given_up = self._given_up if isinstance(error, OutOfMemory) else str(error)
+                if not isinstance(error, OutOfMemory):
+                    discovery.given_up[self._device.id] = str(error)
                 raise
             self._processes.pop().close()  # the device may have room for one only
         finally:
