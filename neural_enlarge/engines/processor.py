@@ -24,7 +24,9 @@ def processor_engine() -> str:
 
 def usable_cores() -> int:
     """Under `taskset`, fewer than the computer has."""
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    if sys.platform == "linux":
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
 
 
 def _has(feature: str) -> bool:
