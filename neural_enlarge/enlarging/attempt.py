@@ -18,6 +18,7 @@ from neural_enlarge.enlarging.packing import run_packed
 from neural_enlarge.enlarging.passes import passes_for
 from neural_enlarge.enlarging.scheduler import Priority, TileGroup
 from neural_enlarge.enlarging.stages.network_pass import TileRunner
+from neural_enlarge.enlarging.tile_cache import TileCache
 from neural_enlarge.errors import DeviceError
 from neural_enlarge.measures import Size
 from neural_enlarge.models.spec import ModelSpec
@@ -47,7 +48,9 @@ class Attempt:
         priority: Priority,
         cancel: CancelToken | None,
         on_progress: OnProgress | None,
+        cache: TileCache | None = None,
     ) -> None:
+        self._cache = cache
         self._settings = settings
         self._device_id = device_id
         self._halvings = halvings
@@ -112,6 +115,9 @@ class Attempt:
                 self.device, self.tile_side = model.device, side
                 raise
 
+        if self._cache:
+            how = model, level, self._settings.subpixel
+            run = partial(self._cache.result, how, tile, run, model.concurrency)
         return self._tiles.start(model.device.id, model.concurrency, run)
 
     def _begin_tile(self, pixels: float) -> None:

@@ -25,6 +25,7 @@ from neural_enlarge.enlarging.passes import (
 from neural_enlarge.enlarging.scheduler import Priority
 from neural_enlarge.enlarging.sizing import kept_size_notes, layout
 from neural_enlarge.enlarging.stages.normals import GREY_NOTE
+from neural_enlarge.enlarging.tile_cache import TileCache
 from neural_enlarge.errors import DeviceError, PictureError
 from neural_enlarge.measures import Size
 from neural_enlarge.models.library.library import load_model
@@ -106,6 +107,7 @@ class Enlarger:
         cancel: CancelToken | None = None,
         choice: Choice | None = None,
         priority: Priority = Priority.PREVIEW,
+        cache: TileCache | None = None,
     ) -> np.ndarray:
         """The very pixels that `enlarge` gives in (left, top, right, bottom) of one frame.
 
@@ -113,7 +115,7 @@ class Enlarger:
         """
         choice = choice or choice_for(picture, settings)
         part = Part(picture, picture.frames[frame], choice, Box(*box))
-        return self._run([part], settings, priority, cancel, None)[0][0]
+        return self._run([part], settings, priority, cancel, None, cache)[0][0]
 
     def estimate_seconds(self, sizes: Iterable[Size], settings: Settings) -> float:
         """The networks' time for frames of these sizes, from a trial on the device."""
@@ -138,12 +140,13 @@ class Enlarger:
         priority: Priority,
         cancel: CancelToken | None,
         on_progress: OnProgress | None,
+        cache: TileCache | None = None,
     ) -> tuple[list[np.ndarray], Notes]:
         check_model(settings)
         device, notes = self._working_device(settings), self._lost.get(settings.device, ())
         while True:
             halvings = self._halvings.get((device, settings.model), 0)
-            attempt = Attempt(settings, device, halvings, priority, cancel, on_progress)
+            attempt = Attempt(settings, device, halvings, priority, cancel, on_progress, cache)
             try:
                 return attempt.run(parts), notes
             except DeviceError as error:

@@ -221,7 +221,7 @@ class Preview(QObject):
         choice = source.choice(settings)
         self._engine.open(replace(settings, model=choice.model))
         job = source.picture, source.header, settings, choice, canvas.picture[:2], viewport
-        for patch in enlarged_patches(self._engine.enlarger, *job, token):
+        for patch in enlarged_patches(self._engine.enlarger, *job, source.tiles, token):
             self._enlarger.post(self._show_patch, token, index, viewport, patch)
 
     def _give_way(self) -> None:

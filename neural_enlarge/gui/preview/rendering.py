@@ -19,6 +19,7 @@ from neural_enlarge.cancellation import CancelToken
 from neural_enlarge.enlarging.choosing.choice import Choice
 from neural_enlarge.enlarging.enlarger import Enlarger
 from neural_enlarge.enlarging.passes import uses_model
+from neural_enlarge.enlarging.tile_cache import TileCache
 from neural_enlarge.errors import PictureError
 from neural_enlarge.gui.preview.viewport import Area, Patch, Viewport
 from neural_enlarge.measures import Size
@@ -104,10 +105,12 @@ def enlarged_patches(
     choice: Choice,
     corner: tuple[int, int],
     viewport: Viewport,
+    cache: TileCache,
     cancel: CancelToken,
 ) -> Iterator[Patch]:
     """Ever more of the view, in the very pixels that a batch saves. The last patch has its time.
 
+    That counts tiles from the cache too, so that the times of two models can be compared.
     `corner` is where the enlarged picture begins, after any padding.
     """
     (left, top, right, bottom), step, (x, y) = viewport.visible, viewport.step, corner
@@ -118,10 +121,12 @@ def enlarged_patches(
     model = choice.model if uses_model([header.size], settings, choice.model) else ""
     slices, seconds = [], 0.0
     for start in range(top, bottom, rows):
-        end, began = min(start + rows, bottom), time.perf_counter()
+        end, began = min(start + rows, bottom), time.perf_counter() + cache.seconds_saved
         strip = (left - x, start - y, right - x, end - y)
-        pixels = enlarger.region(picture, settings, strip, cancel=cancel, choice=choice)
-        seconds += time.perf_counter() - began
+        pixels = enlarger.region(
+            picture, settings, strip, cancel=cancel, choice=choice, cache=cache
+        )
+        seconds += time.perf_counter() + cache.seconds_saved - began
         for row in range(0, len(pixels), slice_rows):
             part = to_8_bits(pixels[row : row + slice_rows])
             part = _opaque(part, picture, settings) if is_flattened else part

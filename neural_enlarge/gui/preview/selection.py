@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from PySide6.QtGui import QImage
 
     from neural_enlarge.enlarging.choosing.choice import Choice
+    from neural_enlarge.enlarging.tile_cache import TileCache
     from neural_enlarge.pictures.picture import Header, Picture
 
 OVERVIEW_EDGE = 1024
@@ -39,16 +40,18 @@ class Opened:
     picture: Picture
     header: Header
     overview: QImage
+    tiles: TileCache
     _choices: dict[Settings, Choice] = field(default_factory=dict)
 
     @classmethod
     def read(cls, path: Path, cancel: CancelToken) -> Opened:
+        from neural_enlarge.enlarging.tile_cache import TileCache
         from neural_enlarge.gui.preview.rendering import first_frame, header_of, reduced
 
         cancel.check()
         header = header_of(path)
         picture = first_frame(path, header)
-        return cls(picture, header, reduced(picture, OVERVIEW_EDGE))
+        return cls(picture, header, reduced(picture, OVERVIEW_EDGE), TileCache())
 
     def choice(self, settings: Settings) -> Choice:
         """The model and noise level that a batch would use. Not for the window's thread."""

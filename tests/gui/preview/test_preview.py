@@ -27,7 +27,9 @@ def test_the_view_shows_the_very_pixels_that_are_saved(user, tmp_path, scale, mo
     user.drop(picture(tmp_path / "a.png", (500, 400)), rows=1)
     user.preview()
     user.command("actual_size")
-    user.viewer.pan(QPointF(37, -21))
+    for move in (QPointF(-60, 45), QPointF(97, -66)):  # each uses tiles of the last view
+        user.preview()
+        user.viewer.pan(move)
     left, top, right, bottom = user.preview().box
     assert left > 0 and files_in(tmp_path) == ["a.png"]
     patch, screen = pixels_of(user.preview().image), on_screen(user)
