@@ -16,6 +16,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from PIL import Image
@@ -23,6 +24,7 @@ from PySide6.QtCore import QEventLoop, QPointF, Qt, QTimer
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 
 from neural_enlarge.gui.app import Application, open_window
+from neural_enlarge.gui.preview.live_preview import PREVIEW
 from neural_enlarge.gui.queue.results import as_files
 from neural_enlarge.gui.window import Window
 from neural_enlarge.locations import resource
@@ -129,6 +131,9 @@ def measure_batches(window: Window, icons: list[Path], photos: list[Path]) -> No
     report("Longest wait, clearing them", longest_wait(clear, lambda: not queue.items), 0.1)
     until_previewed(window, drop(window, photos))
     report(f"Longest wait, enlarging {len(photos)} photos of 3 MP", run_batch(window), 0.1)
+    right = window.pane.sides[1]
+    right.choose(PREVIEW)  # in place of the saved file, which the toggle leaves alone
+    until_previewed(window, lambda: right.activated.emit(0))
     flip = window.run_bar.subpixel.buttons
     wait = until_previewed(window, flip["phase-shift"].click)
     report("Longest wait, building a phase-shift graph", wait, 0.5)
@@ -157,9 +162,13 @@ def measure_panning(window: Window, photo: Path) -> None:
     for scale in (4, 2):
         window.panel.load(Settings(scale=scale))
         until_previewed(window, lambda: viewer.zoom_to(1))
-        jumps = [lambda n=n: viewer.pan(QPointF(-70 * n, 40 * n)) for n in (1, -2, 3, -4, 5)]
-        times = [seconds_of(lambda j=jump: until_previewed(window, j)) for jump in jumps]
-        report(f"Preview after a move, {scale}x at 100% (median)", statistics.median(times), 0.3)
+        # The preview remembers recent tiles, so a move by a whole view is its worst case.
+        short = [QPointF(-70 * n, 40 * n) for n in (1, -2, 3, -4, 5)]
+        long = [QPointF(*way) * viewer.height() for way in 2 * [(0, 1)] + 3 * [(1.2, 0)]]
+        for kind, moves in (("a move", short), ("a move by a whole view", long)):
+            jumps = [partial(until_previewed, window, partial(viewer.pan, move)) for move in moves]
+            median = statistics.median(map(seconds_of, jumps))
+            report(f"Preview after {kind}, {scale}x at 100% (median)", median, 0.3)
 
 
 def main() -> None:

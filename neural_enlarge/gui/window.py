@@ -1,7 +1,7 @@
 """The main window: lays out the panels, and takes drops and the request to close."""
 
 from PySide6.QtCore import QSize, Qt, Signal
-from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDragLeaveEvent, QDropEvent
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDragLeaveEvent, QDropEvent, QResizeEvent
 from PySide6.QtWidgets import QLineEdit, QMainWindow, QSplitter, QStackedWidget, QTabWidget
 
 from neural_enlarge.gui.common import theme
@@ -25,6 +25,8 @@ from neural_enlarge.gui.run.runner import QueueRunner
 from neural_enlarge.gui.settings.devices import DeviceList
 from neural_enlarge.gui.settings.panel import SettingsPanel
 from neural_enlarge.gui.settings.scope import ScopeBar
+
+LOW_LINES = 40  # of text: a window with room for fewer is low
 
 
 class Window(QMainWindow):
@@ -59,8 +61,9 @@ class Window(QMainWindow):
         self._middle.addWidget(invitation(self.commands))
         self._middle.addWidget(self.pane)
         summary = column(self.panel.changed_options, self.summary, spacing=6)
-        summary.setContentsMargins(14, 4, 14, 10)
-        right = frame(column(self.scope, self.panel, summary, spacing=0))
+        summary.setContentsMargins(14, 8, 14, 10)
+        footer = frame(summary, "footer")
+        right = frame(column(self.scope, self.panel, footer, spacing=0))
         right.setMinimumWidth(19 * self.fontMetrics().height())
         splitter = self.splitter = QSplitter(childrenCollapsible=False, handleWidth=1)
         for part in (self.queue_panel, self._middle, right):
@@ -85,6 +88,9 @@ class Window(QMainWindow):
     def _show_queue_or_invitation(self) -> None:
         self._middle.setCurrentIndex(1 if self.queue.by_path else 0)
         self.queue_panel.setVisible(bool(self.queue.by_path))
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.summary.set_compact(self.height() < LOW_LINES * self.fontMetrics().height())
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         # A result on its way out is not for us. Copying keeps a file manager from deleting.

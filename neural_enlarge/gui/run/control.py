@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QAbstractSpinBox, QApplication
 
 from neural_enlarge.gui.common.actions import Actions
 from neural_enlarge.gui.common.banner import Banner, Offer
@@ -74,6 +74,8 @@ class RunControl:
         self._start(self.view.selected)
 
     def _start(self, items: list[Item], takes_arrivals: bool = False) -> None:
+        if isinstance(field := QApplication.focusWidget(), QAbstractSpinBox):
+            field.interpretText()  # a shortcut leaves the number that is being typed unread
         if self._is_blocked:
             return
         if not self.runner.run:

@@ -65,7 +65,7 @@ class PlanSummary(QFrame):
         self._all: _Forecast | None = None
         self._seconds: float | None = None
         self._invalid = ""  # what is wrong with the settings
-        self._error = ""
+        self._error, self._is_compact = "", False
         self._timer = QTimer(self, singleShot=True, interval=SETTLE_MS)
         self._timer.timeout.connect(self._plan_all)
         self._show()
@@ -88,6 +88,12 @@ class PlanSummary(QFrame):
                 self._for_one.submit(work, self._one_planned, self.show_failure)
             else:
                 self._show()
+
+    def set_compact(self, is_compact: bool) -> None:
+        """On a low screen, the settings need the room."""
+        if is_compact != self._is_compact:
+            self._is_compact = is_compact
+            self._show()
 
     def show_invalid(self, text: str) -> None:
         self._invalid = text
@@ -140,9 +146,11 @@ class PlanSummary(QFrame):
                 "\n".join(map(words.sentence, notes)),
             ]
         texts = [*about_one, "" if self._invalid else self._totals(), words.sentence(problem)]
+        details = self.on_paper, self.folder, self.name
         for line, text in zip(self._lines, texts, strict=True):
             line.setText(text)
-            line.setVisible(bool(text))
+            line.setVisible(bool(text) and not (self._is_compact and line in details))
+        self.setToolTip(words.tooltip("\n".join(filter(None, texts)) * self._is_compact))
         self.setVisible(any(texts))
 
     def _totals(self) -> str:

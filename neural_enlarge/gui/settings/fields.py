@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QColor, QPixmap, QValidator
+from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtGui import QColor, QFocusEvent, QPainter, QPixmap, QValidator
 from PySide6.QtWidgets import QCheckBox, QColorDialog, QSlider, QSpinBox
 
 from neural_enlarge.gui.common import dialogs, theme, words
@@ -101,13 +101,12 @@ class NumberField(QSpinBox):
         return super().stepEnabled() if self.value() else both
 
     def validate(self, text: str, position: int) -> tuple[QValidator.State, str, int]:
-        if AUTOMATIC.startswith(text):  # on the way to empty
+        if not (digits := _digits(text)):  # the word, or what is left of it
             return QValidator.State.Acceptable, text, position
-        digits = text.replace(AUTOMATIC, "")  # typed beside the word, in place of it
         return super().validate(digits, position if digits == text else len(digits))
 
     def valueFromText(self, text: str) -> int:
-        return 0 if AUTOMATIC.startswith(text) else super().valueFromText(text)
+        return int(_digits(text) or 0)
 
 
 class TextField(Choice):
@@ -118,6 +117,11 @@ class TextField(Choice):
     def __init__(self, option: str, *suggestions: str) -> None:
         super().__init__(TITLES[option], {text: text for text in suggestions}, editable=True)
         self.currentTextChanged.connect(self.edited)
+
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        super().focusInEvent(event)
+        if line := self.lineEdit():  # after the click, so that typing replaces the suggestion
+            QTimer.singleShot(0, line, line.selectAll)
 
     def read(self) -> Any:
         return None if self.currentText() == self.itemText(0) else self.currentText()
@@ -184,7 +188,9 @@ class ColourField(Choice):
         names = {"white": tr("White"), "#000000": tr("Black")}
         for colour in dict.fromkeys([*names, value]):
             swatch = QPixmap(self.iconSize())
-            swatch.fill(QColor(colour))
+            swatch.fill(QColor(theme.colours().faint))
+            with QPainter(swatch) as painter:
+                painter.fillRect(swatch.rect().adjusted(1, 1, -1, -1), QColor(colour))
             self.addItem(swatch, names.get(colour, colour), colour)
         self.addItem(tr("Another colour…"), OTHER)
         self.choose(value)
@@ -202,6 +208,10 @@ class ColourField(Choice):
     def _take(self, colour: str) -> None:
         self.write(colour)
         self.edited.emit()
+
+
+def _digits(text: str) -> str:
+    return "".join(filter(str.isdecimal, text))
 
 
 Field = ChoiceField | SwitchField | ShareField | NumberField | TextField | FolderField | ColourField

@@ -22,7 +22,16 @@ from PySide6.QtWidgets import (
 
 from neural_enlarge.gui.common import theme, words
 from neural_enlarge.gui.common.option_titles import TITLES, listed
-from neural_enlarge.gui.common.widgets import STRETCH, column, frame, heading, label, row, set_role
+from neural_enlarge.gui.common.widgets import (
+    STRETCH,
+    ElidedLabel,
+    column,
+    frame,
+    heading,
+    label,
+    row,
+    set_role,
+)
 from neural_enlarge.gui.common.words import tr
 from neural_enlarge.gui.models.library import Library
 from neural_enlarge.gui.models.menu import ModelMenu
@@ -35,6 +44,7 @@ from neural_enlarge.gui.settings.size_field import SizeField
 from neural_enlarge.settings import DEFAULT_PRINT_DPI, OPTIONS, Settings
 
 USUAL_QUALITY = 90  # where the arrows start from Automatic
+TURNED_BY_THE_WHEEL = (QComboBox, QAbstractSpinBox, QSlider)
 IN_VIEW = ("model", "scale", "denoise", "strength", "format", "output")
 FOLDED = ("quality", "max_file_size", "dpi", "background", "suffix", "metadata", "alpha", "device")
 FOLDED_SWITCHES = ("seamless", "normal_map", "overwrite")
@@ -91,7 +101,7 @@ class SettingsPanel(QScrollArea):
             **{name: fields.SwitchField(name) for name in FOLDED_SWITCHES},
         }
         self.auto_choice = label(role="accent")
-        self.changed_options = label(role="accent", wrap=True)  # placed where it cannot scroll away
+        self.changed_options = ElidedLabel("accent")  # placed where it cannot scroll away
         self.changed_options.setParent(self)
         self.more = QToolButton()
         self.more.setCheckable(True)
@@ -130,7 +140,7 @@ class SettingsPanel(QScrollArea):
         self.presets.write(settings)
         for name in (*FOLDED, *FOLDED_SWITCHES):
             set_role(self._titles.get(name) or self.fields[name], "accent" * (name in changed))
-        self.changed_options.setText(tr("More options: {}").format(listed(changed)) * bool(changed))
+        self.changed_options.setText(tr("Changed: {}").format(listed(changed)) * bool(changed))
         self.more.setText(
             tr("More options") + tr(" ({} changed)").format(len(changed)) * bool(changed)
         )
@@ -142,7 +152,7 @@ class SettingsPanel(QScrollArea):
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         """The wheel scrolls the panel, and changes no setting on its way."""
-        if event.type() == QEvent.Type.Wheel:
+        if event.type() == QEvent.Type.Wheel and isinstance(watched, TURNED_BY_THE_WHEEL):
             event.ignore()
             return True
         return super().eventFilter(watched, event)
@@ -158,7 +168,7 @@ class SettingsPanel(QScrollArea):
         self.auto_denoise.clicked.connect(lambda: self._send({"denoise": self._level()}))
         self.more.toggled.connect(self._unfold)
         self.more.clicked.connect(lambda: QTimer.singleShot(0, self, self._scroll_to_more))
-        for kind in (QComboBox, QAbstractSpinBox, QSlider):
+        for kind in TURNED_BY_THE_WHEEL:
             for control in self.findChildren(kind):
                 control.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
                 control.installEventFilter(self)
@@ -199,8 +209,9 @@ class SettingsPanel(QScrollArea):
     def _show_what_applies(self) -> None:
         chosen, text, level = self._chosen, "", None
         if chosen and chosen.settings.model == self.model.model:  # a picture may have its own
-            text = tr("For this picture: {}").format(model_title(chosen.model))
-            level = chosen.level if chosen.settings.denoise == "auto" else None
+            title = model_title(chosen.model) or tr("none needed")
+            text = tr("For this picture: {}").format(title)
+            level = chosen.level if chosen.model and chosen.settings.denoise == "auto" else None
         self.auto_choice.setText(text)
         self.auto_choice.setVisible(self.model.model == "auto")
         if self.auto_denoise.isChecked():

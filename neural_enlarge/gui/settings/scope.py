@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QFrame
 
 from neural_enlarge.errors import SettingsError
@@ -39,6 +39,7 @@ class ScopeBar(QFrame):
 
     def __init__(self, queue: Queue, view: QueueView, panel: SettingsPanel, actions: Actions):
         super().__init__()
+        self.setObjectName("scope")
         self.problem = ""  # why what was typed cannot be used
         self.scope = Segments(tr("Settings for"), {ALL: tr("All pictures"), SELECTED: ""})
         self.text = ElidedLabel("accent")
@@ -49,8 +50,10 @@ class ScopeBar(QFrame):
         start = action_button(tr("Start selected"), actions["start_selected"])
         self._buttons = frame(row(reset, start))
         layout = column(self.scope, self.text, self._buttons, spacing=6)
-        layout.setContentsMargins(14, 10, 14, 2)
+        layout.setContentsMargins(14, 10, 14, 8)
         self.setLayout(layout)
+        for each in self.scope.buttons.values():  # so that a typed number counts before the switch
+            each.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.scope.chosen.connect(self._scope_chosen)
         view.selection_changed.connect(self._follow_selection)
         queue.edited.connect(self._update)

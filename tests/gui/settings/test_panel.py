@@ -5,8 +5,8 @@ from pathlib import Path
 import pillow_heif
 import pytest
 from PIL import Image
-from PySide6.QtCore import QLocale, QPoint, QPointF, Qt
-from PySide6.QtGui import QWheelEvent
+from PySide6.QtCore import QLocale, QPoint, Qt
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QLabel
 
 from neural_enlarge.gui.models.titles import model_title
@@ -79,7 +79,7 @@ def test_a_number_leaves_automatic_for_a_usual_value_and_returns_when_emptied(us
         user.type(field, "")
         assert getattr(user.settings, name) is None and field.text() == "Automatic"
     field.setFocus()
-    user.qtbot.keyClick(field, Qt.Key.Key_End)
+    field.lineEdit().setCursorPosition(4)  # as after a click on the word
     user.qtbot.keyClicks(field, "72\r")
     assert getattr(user.settings, name) == 72
 
@@ -98,13 +98,25 @@ def test_tab_never_shifts_the_panel_sideways(user, goal):
         assert panel.widget().x() == 0 and panel.widget().width() <= panel.viewport().width()
 
 
+def test_a_number_that_is_still_being_typed_counts_at_the_start_shortcut(user, tmp_path):
+    sizing = user.window.panel.sizing
+    user.window.panel.load(Settings(width=50, model="fast"))
+    user.drop(picture(tmp_path / "a.png"), rows=1)
+    sizing.length.setFocus()
+    sizing.length.selectAll()
+    user.qtbot.keyClicks(sizing.length, "100")
+    user.command("start")
+    user.finish()
+    assert user.queue.items[0].result.output_size == (100, 75)
+
+
 def test_folded_options_that_are_not_at_their_defaults_are_named_after_a_restart(launch):
     user = launch()
     assert not user.window.panel.changed_options.isVisible()
     user.window.panel.load(Settings(seamless=True, quality=50, scale=3))
     user.quit()
     changed = launch().window.panel.changed_options
-    assert changed.isVisible() and changed.text() == "More options: Quality, Repeating texture"
+    assert changed.isVisible() and changed.text() == "Changed: Quality, Repeating texture"
 
 
 def test_what_auto_chose_is_shown_and_can_be_overridden(user, tmp_path):
@@ -175,17 +187,18 @@ def test_nonsense_is_explained_and_holds_back_start(user, tmp_path):
     assert user.settings == replace(Settings(), suffix="_big")
 
 
-def test_the_wheel_changes_no_setting(user):
+def test_the_wheel_scrolls_the_panel_and_changes_no_setting(user):
     panel = user.window.panel
+    user.window.resize(960, 500)
     user.click("More options")
-    for control in (panel.format, panel.strength, panel.fields["quality"]):
-        for turn in (120, -120, -120):
-            here, keys = QPointF(5, 5), Qt.KeyboardModifier.NoModifier
-            rest = Qt.MouseButton.NoButton, keys, Qt.ScrollPhase.NoScrollPhase, False
-            QApplication.sendEvent(
-                control, QWheelEvent(here, here, QPoint(), QPoint(0, turn), *rest)
-            )
-            assert user.settings == Settings()
+    bar = panel.verticalScrollBar()
+    user.wait(bar.value)
+    for control in (panel.format, panel.strength, panel.fields["quality"], panel.sizing):
+        for turn in (120, -120):
+            panel.ensureWidgetVisible(control, 0, 80)
+            before, point = bar.value(), control.mapTo(user.window, QPoint(9, 9))
+            QTest.wheelEvent(user.window.windowHandle(), point, QPoint(0, turn))
+            assert user.settings == Settings() and (before - bar.value()) * turn > 0
 
 
 def test_devices_are_listed_with_their_reasons_and_a_missing_one_is_an_error(user):
