@@ -20,6 +20,7 @@ SECONDS = 300
 class Program:
     path: Path
     home: Path
+    log: str = ""  # what the last run wrote to standard error
 
     @property
     def environment(self):
@@ -41,6 +42,7 @@ class Program:
             errors="replace",
             timeout=SECONDS,
         )
+        self.log = done.stderr
         assert done.returncode == status, done.stderr
         assert "Traceback" not in done.stderr and "WARNING" not in done.stderr
         return done.stdout

@@ -13,6 +13,8 @@ import pyvips
 import trustme
 from PIL import Image
 
+from neural_enlarge.batch.pipeline import FEWEST_FOR_PROCESSES
+from neural_enlarge.engines.processor import usable_cores
 from neural_enlarge.pictures.reading import read_picture
 from tests.models import ncnn_files, pth_files, random_weights
 from tests.models.local_server import serving
@@ -99,6 +101,18 @@ def test_overwriting_puts_a_strangers_file_in_the_trash(app, tmp_path):
     assert_enlarged(tmp_path / "in" / "a_2x.png")
     if sys.platform == "linux":
         assert (tmp_path / ".local/share/Trash/files/a_2x.png").read_text() == "not ours"
+
+
+def test_many_icons_go_through_child_processes(app, tmp_path):
+    if usable_cores() < 2:
+        pytest.skip("with one core there is no pool")
+    (tmp_path / "icons").mkdir()
+    for number in range(FEWEST_FOR_PROCESSES):
+        saved(tmp_path / "icons" / f"{number}.png")
+    results, _ = app.enlarge("icons", "-m", "standard", "--verbose")
+    assert "without the pool" not in app.log
+    assert len(results) == FEWEST_FOR_PROCESSES
+    assert_enlarged(tmp_path / "icons_2x" / f"{FEWEST_FOR_PROCESSES - 1}.png")
 
 
 def test_the_manual_is_there(app_folder):

@@ -43,13 +43,16 @@ def test_the_window_enlarges_a_picture_and_shows_it_in_a_folder(app, app_folder,
     opened.touch()
     result, data = tmp_path / "in" / "a_2x.png", tmp_path / ".local" / "share" / "neural-enlarge"
 
+    def focus():
+        xdotool(display, "search", "--onlyvisible", "--name", "^Neural Enlarge$", "windowfocus")
+        time.sleep(1)  # for Qt to see that it has the focus
+
     command = [app_folder / "neural-enlarge-gui", "in/a.png"]
     environment = app.environment | {"DISPLAY": display, "PATH": str(opener.parent)}
     window = subprocess.Popen(command, cwd=tmp_path, env=environment)
     try:
         wait_until(lambda: any(b"a.png" in f.read_bytes() for f in data.rglob("*.jsonl")), window)
-        xdotool(display, "search", "--onlyvisible", "--name", "^Neural Enlarge$", "windowfocus")
-        time.sleep(1)  # for Qt to see that it has the focus
+        focus()
         xdotool(display, "key", "ctrl+Return")
         wait_until(result.exists, window)
         assert_enlarged(result)
@@ -62,6 +65,9 @@ def test_the_window_enlarges_a_picture_and_shows_it_in_a_folder(app, app_folder,
         assert "_internal" not in opened.read_text()
         mapped = Path(f"/proc/{window.pid}/maps").read_text().splitlines()
         assert not [line for line in mapped if "python" in line and str(app_folder) not in line]
+        xdotool(display, "key", "F1")
+        xdotool(display, "search", "--sync", "--onlyvisible", "--name", "^Manual")
+        focus()
         xdotool(display, "key", "ctrl+q")
         assert window.wait(SECONDS) == 0
     finally:

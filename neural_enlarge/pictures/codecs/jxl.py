@@ -30,7 +30,7 @@ _LINEAR, _SRGB_CURVE = 8, 13  # of ITU-T H.273
 _CODED_PRIMARIES = (1, 9, 11, 12)
 _CODED_CURVES = (_LINEAR, _SRGB_CURVE, profiles.PQ, profiles.HLG)
 _HEADER_BYTES = 2**20  # with the colour profile
-_MOST_SPARE_BYTES = 2**26
+_MOST_SPARE_BYTES = 2**24
 
 
 class _Flags(NamedTuple):

@@ -96,6 +96,24 @@ def test_a_jpeg_cut_anywhere_is_refused(options, share):
         read(data[: int(len(data) * share)])
 
 
+@pytest.mark.parametrize("ending", [b"", b"\xff", bytes(500)], ids=len)
+def test_a_jpeg_without_an_end_marker_may_end_in_a_byte_of_ones(ending):
+    files = (encoded(noise(1, (16, 16), seed=n), "JPEG", quality=100) for n in range(5000))
+    data = next(data for data in files if data.endswith(b"\xff\0\xff\xd9"))
+    assert np.array_equal(read(data[:-2] + ending).frames[0], read(data).frames[0])
+
+
+@pytest.mark.parametrize("method", [0, 4])
+def test_zeros_in_a_lossy_webps_alpha_are_told_from_a_flat_area(method):
+    alpha = FLAT_BELOW[..., :1]
+    flat = read(encoded(np.dstack([FLAT_BELOW, alpha]), "WEBP", method=method))
+    assert np.array_equal(flat.frames[0][..., 3:], alpha)
+    data = encoded(np.dstack([PHOTO, PHOTO[..., 0]]), "WEBP", method=method)
+    at = data.index(b"ALPH") + 4000
+    with pytest.raises(PictureError, match="damaged"):
+        read(data[:at] + bytes(3000) + data[at + 3000 :])
+
+
 def test_a_progressive_jpeg_cut_between_scans_is_refused():
     data = encoded(PHOTO, "JPEG", progressive=True)
     with pytest.raises(PictureError, match="truncated"):
@@ -124,8 +142,10 @@ def test_a_jpeg_with_a_harmless_fault_is_read_only_if_it_is_whole():
         b"\xff\xd8\xff\xe0\0\x10JFIF\0",
         encoded(PHOTO, "JPEG")[:900],
         b"RIFF\0\0\0\x70WEBPVP8X\x0a\0\0\0",
+        encoded(PHOTO, "AVIF", speed=10)[:600],
+        encoded(PHOTO, "HEIF")[:900],
     ],
-    ids=["jpeg header", "jpeg scan", "webp"],
+    ids=["jpeg header", "jpeg scan", "webp", "avif", "heic"],
 )
 def test_gigabytes_of_zeros_are_refused_unread(tmp_path, start):
     class Counted(io.FileIO):

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 def read_header(file: BinaryIO) -> Header:
     from PIL.AvifImagePlugin import AvifImageFile
 
+    file = boxes.without_trailer(file)
     coding = boxes.read_coding(file)
     image = AvifImageFile(file)
     sizes = (upright.upright_size(image.size, _orientation(image)),) * image.n_frames
@@ -32,6 +33,7 @@ def read_header(file: BinaryIO) -> Header:
 def read(file: BinaryIO) -> Picture:
     from PIL.AvifImagePlugin import AvifImageFile
 
+    file = boxes.without_trailer(file)
     coding = boxes.read_coding(file)
     boxes.check_coded_data(file)
     image = AvifImageFile(file)

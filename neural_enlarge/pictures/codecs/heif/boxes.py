@@ -93,6 +93,14 @@ def check_coded_data(file: BinaryIO) -> None:
     file.seek(0)
 
 
+def without_trailer(file: BinaryIO) -> BinaryIO:
+    """The decoders read a whole file, even if gigabytes of junk follow its last box."""
+    end = max((file.tell() + size for _, size in top_boxes(file)), default=0)
+    has_trailer = file.seek(0, os.SEEK_END) > end + 2**20
+    file.seek(0)
+    return io.BytesIO(file.read(end)) if has_trailer else file
+
+
 def top_boxes(file: BinaryIO) -> Iterator[tuple[bytes, int]]:
     """Each box's kind and size, with the file at its content. Then the file is rewound."""
     at, end = 0, file.seek(0, os.SEEK_END)
@@ -100,7 +108,7 @@ def top_boxes(file: BinaryIO) -> Iterator[tuple[bytes, int]]:
         file.seek(at)
         size, kind, long_size = struct.unpack(">I4sQ", file.read(16))
         head, size = (16, long_size) if size == 1 else (8, size or end - at)
-        if size < head or at + size > end:
+        if size < head or at + size > end or not any(kind):
             if kind in (b"meta", b"mdat", b"moov", b"jxlc", b"jxlp"):
                 raise EOFError
             break  # phones append their own data

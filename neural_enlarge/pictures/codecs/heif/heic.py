@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 
 def read_header(file: BinaryIO) -> Header:
+    file = boxes.without_trailer(file)
     coding = boxes.read_coding(file)
     image = _open(file)
     bands, _, depth = image.mode.partition(";")
@@ -27,6 +28,7 @@ def read_header(file: BinaryIO) -> Header:
 
 
 def read(file: BinaryIO) -> Picture:
+    file = boxes.without_trailer(file)
     coding = boxes.read_coding(file)
     boxes.check_coded_data(file)
     image = _open(file)

@@ -59,7 +59,10 @@ def decoded(body: bytes, has_end: bool, size: Size, components: int) -> np.ndarr
 
     # Zeros at the end are padding or a broken copy, unless the decoder needs the very last one.
     result = warning_of(body)
-    trimmed = body.rstrip(b"\0\xff")
+    end = len(body.rstrip(b"\0\xff"))
+    while body.startswith(b"\xff\0", end):  # that is how the data holds a byte of ones
+        end += 2
+    trimmed = body[:end]
     if len(trimmed) < len(body) and (
         isinstance(result, str) or not (has_end or isinstance(warning_of(body[:-1]), str))
     ):

@@ -41,11 +41,16 @@ def read_header(file: BinaryIO) -> Header:
 def read(file: BinaryIO) -> Picture:
     from PIL.WebPImagePlugin import WebPImageFile
 
-    kinds = set()
+    kinds, alpha = set(), b""
     for kind, size in _chunks(file):
         kinds.add(kind)
-        if kind in (b"VP8 ", b"VP8L") and _is_overwritten(kind, file.read(size)):
-            raise ValueError("some of its pixels were overwritten with zeros")
+        if kind == b"ALPH":
+            alpha = file.read(size)
+        elif kind in (b"VP8 ", b"VP8L"):
+            frame = file.read(size)
+            if _is_overwritten(kind, frame) or _is_overwritten(b"VP8L", _as_frame(alpha, frame)):
+                raise ValueError("some of its pixels were overwritten with zeros")
+            alpha = b""
     file.seek(0)
     start = file.read(8)  # the decoder would also read whatever follows the file's stated end
     data = io.BytesIO(start + file.read(int.from_bytes(start[4:], "little")))
@@ -72,6 +77,14 @@ def _chunks(file: BinaryIO) -> Iterator[tuple[bytes, int]]:
             raise ValueError("a part of it was overwritten with zeros")
         yield kind, min(size, end - at - 8)
         at += 24 if kind == b"ANMF" else 8 + size + size % 2  # a frame's own chunks are inside it
+
+
+def _as_frame(alpha: bytes, lossy_frame: bytes) -> bytes:
+    """Compressed alpha is a lossless frame without its header."""
+    if not (alpha and alpha[0] & 3):
+        return b""
+    width, height = (side - 1 & 0x3FFF for side in struct.unpack_from("<6xHH", lossy_frame))
+    return struct.pack("<BI", 0x2F, width | height << 14) + alpha[1:]
 
 
 def _is_overwritten(kind: bytes, data: bytes) -> bool:
