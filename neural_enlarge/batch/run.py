@@ -114,6 +114,8 @@ class Batch(Controls):
         while True:
             self.news.clear()
             self._attend()
+            if not self._queue:  # now, as the caller may leave at the last result
+                self._planner.record_overwrites(finished=True)
             yield from self._reporter.take_results()
             is_over = not self._queue and not self._queue.is_watching
             commands = self._take_commands(close_if_none=is_over)
@@ -131,7 +133,6 @@ class Batch(Controls):
             self._pipeline.start_more()
             if self._queue or self._queue.is_watching:
                 self.news.wait(PROGRESS_SECONDS)
-        self._planner.record_overwrites(finished=True)
         self._reporter.progress("working", 0, self.settings.subpixel, now=True)
 
     def _obey(self, command: Command) -> None:

@@ -20,6 +20,8 @@ from neural_enlarge.pictures.writing import write_picture_to
 from neural_enlarge.settings import Settings
 
 _GAIN_MAP = re.compile(rb"hdrgm:|HDRGainMap|urn:iso:std:iso:ts:21496")
+_DAMAGE = {notes.PROFILE_DROPPED, notes.METADATA_DROPPED}
+_PNG_END = b"IEND\xaeB`\x82"
 _PHOTOSHOP = b"Photoshop 3.0\0"
 _EXTENDED_XMP = b"http://ns.adobe.com/xmp/extension/"
 _FIRST_APPLICATION_SEGMENT, _UNUSED_SEGMENT = 0xE0, 0xEF
@@ -63,6 +65,9 @@ def _without_previews(data: bytes, picture: Picture, format: OutputFormat) -> by
     # Credentials hold thumbnails of the picture as it was before each edit.
     if notes.CREDENTIALS_DROPPED in picture.notes:
         return None
+    # Stricter programs refuse a PNG with a damaged part or without its end.
+    if format.name == "png" and (_DAMAGE & {*picture.notes} or not data.endswith(_PNG_END)):
+        return None
     if format.name == "avif" and b"thmb" in data.partition(b"mdat")[0]:
         return None
     for metadata in (picture.metadata, *picture.later_pages):
@@ -89,7 +94,10 @@ def _jpeg_without_previews(data: bytes, metadata: Metadata) -> bytes:
     file = io.BytesIO(data)
     segments = read_segments(file)
     head = data[: file.tell() - 2]
-    end = len(head) + scans.split(data[len(head) :])[0] + len(END)
+    end = len(head) + scans.split(data[len(head) :])[0]
+    if not data.startswith(END, end):  # stricter programs need it
+        data = data[:end] + END
+    end += len(END)
     keeps_rest = end >= len(data) or bool(_GAIN_MAP.search(data, end))
     has_long_preview = xmp.PREVIEWS.search((metadata.extended_xmp or b"").decode("latin-1"))
     # One of Photoshop's resources may run over several segments.

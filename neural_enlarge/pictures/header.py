@@ -1,6 +1,7 @@
 """What a file is, without decoding it."""
 
 import os
+import re
 from dataclasses import replace
 from pathlib import Path
 from typing import BinaryIO
@@ -9,6 +10,13 @@ from neural_enlarge.errors import PictureError
 from neural_enlarge.pictures import file_types
 from neural_enlarge.pictures.codecs.table import READERS, reading_errors, unsupported
 from neural_enlarge.pictures.picture import Header
+
+# Not ZIP, gzip or Ogg, which documents and sounds are packed in too.
+_NO_PICTURES = {
+    "video": rb"....(?:ftyp(?!M4[AB])|moov|mdat)|RIFF....AVI |\x1aE\xdf\xa3|FLV\x01"
+    rb"|\0\0\x01[\xb3\xba]|G[\0@].{186}G.{187}G",
+    "archive": rb"Rar!\x1a|7z\xbc\xaf|\xfd7zXZ|.{257}ustar",
+}
 
 
 def read_header(path: Path) -> Header | None:
@@ -27,11 +35,11 @@ def read_header_from(file: BinaryIO, extension: str) -> Header | None:
     if kind is None:
         if extension.lower() not in file_types.PICTURE_EXTENSIONS:
             return None
-        raise PictureError(
-            f"the file is not a picture, though it is named {extension}"
-            if start
-            else "the file is empty"
-        )
+        if not start:
+            raise PictureError("the file is empty")
+        kinds = {"video": "a video", "archive": "an archive", None: "not a picture"}
+        what = kinds["archive" if start.startswith(b"PK\3\4") else video_or_archive(start)]
+        raise PictureError(f"the file is {what}, though it is named {extension}")
     if kind not in READERS:
         raise unsupported(kind)
     with reading_errors(kind):
@@ -40,3 +48,9 @@ def read_header_from(file: BinaryIO, extension: str) -> Header | None:
         if not all(isinstance(side, int) and side > 0 for size in header.sizes for side in size):
             raise ValueError("it has no pixels")
         return replace(header, extension=extension, file_bytes=file.seek(0, os.SEEK_END))
+
+
+def video_or_archive(start: bytes) -> str | None:
+    """Which of the two a file that is no picture is, by its first bytes."""
+    kinds = (kind for kind, pattern in _NO_PICTURES.items() if re.match(pattern, start, re.DOTALL))
+    return next(kinds, None)

@@ -127,3 +127,16 @@ def test_extended_xmp_goes_only_if_it_holds_a_picture(tmp_path, name):
         assert copied(source) == source.read_bytes()
     else:
         assert SECRET not in copied(source)
+
+
+@pytest.mark.parametrize(("format", "length"), [("jpeg", 2), ("png", 12)])
+def test_a_file_without_its_end_gets_one(tmp_path, format, length):
+    whole = (source := saved(tmp_path / f"a.{format}", noise())).read_bytes()
+    source.write_bytes(whole[:-length])
+    assert copied(source).endswith(whole[-length:])
+
+
+def test_a_png_loses_a_chunk_with_a_wrong_checksum(tmp_path):
+    whole = (source := saved(tmp_path / "a.png", noise())).read_bytes()
+    source.write_bytes(whole[:33] + b"\0\0\0\2iCCPa\0sum!" + whole[33:])
+    Image.open(io.BytesIO(copied(source))).load()

@@ -81,10 +81,12 @@ class Planner:
         self._ledger = ledger
         # For each `--overwrite`: its keys in the ledger, and the last row from before it began.
         self._overwrites: dict[Settings, tuple[list[str], int]] = {}
+        self._is_finished = False
 
     def plan(
         self, requests: list[Request], check: Callable[[], object], reusable_bytes: int = 0
     ) -> Plan:
+        self._is_finished = False
         sources: dict[Settings, list[Source]] = defaultdict(list)
         for request in requests:
             sources[request.settings].append(request.source)
@@ -120,6 +122,9 @@ class Planner:
         return plan
 
     def record_overwrites(self, finished: bool) -> None:
+        if finished and self._is_finished:
+            return
+        self._is_finished = finished
         for keys, last_row in self._overwrites.values():
             if finished:
                 for key in keys:

@@ -4,7 +4,7 @@ import os
 import stat
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from functools import cache
 from pathlib import Path
 
@@ -13,7 +13,7 @@ from neural_enlarge.batch.ledger.ledger import Ledger
 from neural_enlarge.batch.paths import RealPaths, is_inside
 from neural_enlarge.batch.source import Source
 from neural_enlarge.errors import PictureError, SettingsError
-from neural_enlarge.pictures.file_types import PICTURE_EXTENSIONS
+from neural_enlarge.pictures.file_types import PICTURE_EXTENSIONS, START_BYTES
 
 # Folders that systems fill with thumbnails and deleted files, without marking them as hidden.
 _SYSTEM_FOLDERS = {"@eaDir", "$RECYCLE.BIN", "System Volume Information", "lost+found"}
@@ -29,8 +29,8 @@ _PACKAGES = tuple(
 _KINDS = {
     f".{extension}": kind
     for kind, extensions in {
-        "video": "3gp avi flv m2ts m4v mkv mov mp4 mpeg mpg mts mxf ogv vob webm wmv",
-        "archive": "7z bz2 cbt epub gz rar tar tgz xz zip zst",
+        "video": "3gp avi braw flv m2ts m4v mkv mov mp4 mpeg mpg mts mxf ogv r3d vob webm wmv",
+        "archive": "7z bz2 cba cbt dmg epub gz iso rar tar tgz xz zip zipx zst",
     }.items()
     for extension in extensions.split()
 }
@@ -76,7 +76,7 @@ def scan(
             ):
                 reason = "it is an earlier result; to enlarge it again, give it by itself"
             elif path.name.startswith("._") or not _may_be_picture(path):
-                reason = _REFUSALS[kind := _KINDS.get(path.suffix.lower())]
+                reason = _REFUSALS[kind := _kind_of(path)]
                 kinds.update([kind] if kind and not is_named else [])
             else:
                 return True
@@ -140,6 +140,20 @@ def _is_hidden(entry: os.DirEntry[str]) -> bool:
         return False
     attributes = getattr(entry.stat(follow_symlinks=False), "st_file_attributes", 0)
     return bool(attributes & stat.FILE_ATTRIBUTE_HIDDEN)
+
+
+def _kind_of(path: Path) -> str | None:
+    if path.name.startswith("._"):
+        return None
+    if kind := _KINDS.get(path.suffix.lower()):
+        return kind
+    from neural_enlarge.pictures.header import video_or_archive
+
+    with suppress(OSError):
+        if path.is_file():
+            with path.open("rb") as file:
+                return video_or_archive(file.read(START_BYTES))
+    return None
 
 
 def _may_be_picture(path: Path) -> bool:

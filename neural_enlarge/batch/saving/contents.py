@@ -1,37 +1,63 @@
 """What a file in the way shows. These decode whole files, so they are for the rare conflict."""
 
+import os
 from collections.abc import Iterator
 from contextlib import suppress
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from PIL import ExifTags, Image, ImageFilter
 
 from neural_enlarge.batch import comics
 from neural_enlarge.errors import PictureError
 from neural_enlarge.measures import Size
 from neural_enlarge.pictures.background import flattened
+from neural_enlarge.pictures.codecs.table import READERS
+from neural_enlarge.pictures.file_types import START_BYTES, identify
 from neural_enlarge.pictures.header import read_header_from
 from neural_enlarge.pictures.reading import read_picture_from
 
 SAME_CORRELATION = 0.5  # of the edges in two thumbnails
 SAME_SHADING = 0.9  # the correlation of their brightness, where they have too little detail
+MOST_DIFFERING = 0.25  # the share of their detailed cells that may show something else
 _SIDE = 64
+_CELL, _REACH = 16, 4  # a cell's side, and how far its match may lie, in pixels of a thumbnail
 _CROP_SHARES = np.geomspace(1, 0.4, 32)
 
 
+def is_remnant(path: str, whole: str) -> bool:
+    """Whether a file holds only bytes of the whole one, as when a power cut loses the others.
+
+    Black paint is zeros too, but an editor would have changed the file's date.
+    """
+    with suppress(OSError), open(path, "rb") as file, open(whole, "rb") as other:
+        has_its_date = os.stat(path).st_mtime_ns == os.stat(whole).st_mtime_ns
+        while block := file.read(2**20):
+            left, right = (np.frombuffer(each, np.uint8) for each in (block, other.read(2**20)))
+            if len(left) > len(right):
+                return False
+            if (lost := left[left != right[: len(left)]]).any() or (lost.size and not has_its_date):
+                return False
+        return True
+    return False
+
+
 def is_broken(path: str, size: Size) -> bool:
-    """Whether a file that was a picture of this size can no longer be read."""
+    """Whether a file that was a picture of this size is damaged, and not just of another type."""
     extension = path[path.rfind(".") :]
     try:
         if comics.is_comic(path):
             comics.verify(path)
             return False
         with open(path, "rb") as file:
+            if identify(file.read(START_BYTES), extension) not in (None, *READERS):
+                return False
+            file.seek(0)
             header = read_header_from(file, extension)
             if header and header.size == size:
                 read_picture_from(file, header)
-    except PictureError:
-        return True
+    except PictureError as error:
+        return not isinstance(error.__cause__, NotImplementedError)
     except OSError:
         pass
     return False
@@ -54,9 +80,10 @@ def _are_alike(first: Image.Image, second: Image.Image) -> bool:
     if all(np.ptp(_values(each)) <= 2 for each in (first, second)):  # plain, with nothing to match
         return bool(abs(coarse[0].mean() - coarse[1].mean()) <= 2)
     lacks_detail = any(min(each.size) < _SIDE or _is_smooth(each) for each in (first, second))
-    if lacks_detail and _best_correlation(*(each - each.mean() for each in coarse)) >= SAME_SHADING:
+    shading, _ = _best_match(*(each - each.mean() for each in coarse))
+    if lacks_detail and shading >= SAME_SHADING and _agree_in_detail(first, second):
         return True
-    return any(score >= SAME_CORRELATION for score in _correlations(first, second))
+    return any(_agree_in_detail(*pair) for pair in _alignments(first, second))
 
 
 def _look(path: str, extension: str) -> tuple[Image.Image, object]:
@@ -84,20 +111,50 @@ def _moment(block: bytes | None) -> object:
     return None
 
 
-def _correlations(first: Image.Image, second: Image.Image) -> Iterator[float]:
+def _alignments(first: Image.Image, second: Image.Image) -> Iterator[tuple[Image.Image, ...]]:
+    """The two, turned or cut so that their edges match."""
     square = _edges(first, (_SIDE, _SIDE))
     for turned in (second, *map(second.transpose, Image.Transpose)):
-        yield _best_correlation(square, _edges(turned, (_SIDE, _SIDE)))
+        if _best_match(square, _edges(turned, (_SIDE, _SIDE)))[0] >= SAME_CORRELATION:
+            yield first, turned
     if min(*first.size, *second.size) < _SIDE:
         return  # with so little detail, some part of anything would match
     for whole, part in (first, second), (second, first):
-        fit = _SIDE / min(whole.size)
-        edges = _edges(whole, (round(whole.width * fit), round(whole.height * fit)))
+        shrink = _SIDE / min(whole.size)
+        edges = _edges(whole, (round(whole.width * shrink), round(whole.height * shrink)))
         fit = min(edges.shape[1] / part.width, edges.shape[0] / part.height)
         for share in _CROP_SHARES * fit:
-            size = round(part.width * share), round(part.height * share)
-            if min(size) >= 24:
-                yield _best_correlation(edges, _edges(part, size))
+            width, height = round(part.width * share), round(part.height * share)
+            if min(width, height) >= 24:
+                score, (top, left) = _best_match(edges, _edges(part, (width, height)))
+                if score >= SAME_CORRELATION:
+                    box = np.array([left, top, left + width, top + height]) / shrink
+                    yield whole.crop(tuple(box)), part
+
+
+def _agree_in_detail(first: Image.Image, second: Image.Image) -> bool:
+    """Two pages of a book, or two products on white, share their layout and little else."""
+    size = min(first.width, second.width), min(first.height, second.height)
+    if min(size) < _CELL:
+        return True
+    one, other = (_corners(each.resize(size)) for each in (first, second))
+    cells = sliding_window_view(one, (_CELL, _CELL))[::_CELL, ::_CELL]
+    areas = sliding_window_view(np.pad(other, _REACH), (_CELL + 2 * _REACH,) * 2)[::_CELL, ::_CELL]
+    nearby = sliding_window_view(areas, (_CELL, _CELL), axis=(2, 3))
+    energy, energies = (np.einsum("...yx,...yx", each, each) for each in (cells, nearby))
+    products = np.einsum("rcyx,rcijyx->rcij", cells, nearby)
+    best = (products / np.sqrt(energy[..., None, None] * energies + 1e-6)).max(axis=(2, 3))
+    # Where only one has detail, something was painted over or added.
+    is_detailed = np.minimum(energy, energies[..., _REACH, _REACH]) > _CELL**2 / 2
+    differing = (best[is_detailed] < SAME_CORRELATION).sum()
+    return bool(differing <= MOST_DIFFERING * is_detailed.sum())
+
+
+def _corners(image: Image.Image) -> np.ndarray:
+    """Detail that changes both across and down, unlike a border or a line of text as a whole."""
+    values = np.pad(_values(image.filter(ImageFilter.GaussianBlur(1))), 2, "edge")
+    across = values[:, 4:] - values[:, :-4]
+    return np.tanh((across[4:] - across[:-4]) / 16) * 8
 
 
 def _values(image: Image.Image) -> np.ndarray:
@@ -115,8 +172,8 @@ def _edges(image: Image.Image, size: Size) -> np.ndarray:
     return np.tanh(detail / max(np.median(np.abs(detail)), 2))
 
 
-def _best_correlation(whole: np.ndarray, part: np.ndarray) -> float:
-    """Of the part with the whole, wherever it lies in it."""
+def _best_match(whole: np.ndarray, part: np.ndarray) -> tuple[float, tuple[int, int]]:
+    """The part's highest correlation with the whole, and its top and left there."""
 
     def summed(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
         spectrum = np.fft.rfft2(values) * np.fft.rfft2(weights, whole.shape).conj()
@@ -124,4 +181,5 @@ def _best_correlation(whole: np.ndarray, part: np.ndarray) -> float:
         return np.fft.irfft2(spectrum, whole.shape)[:rows, :columns]
 
     energy = summed(whole**2, np.ones_like(part)) * (part**2).sum()
-    return float((summed(whole, part) / np.sqrt(np.maximum(energy, 1))).max())
+    scores = summed(whole, part) / np.sqrt(np.maximum(energy, 1))
+    return float(scores.max()), divmod(int(scores.argmax()), scores.shape[1])

@@ -90,7 +90,7 @@ class Saver:
             old_file = os.stat(path)
             if not is_reproducible:
                 # Likeness is only a judgement, so an outdated result goes to the trash if it can.
-                what = "the result of its earlier version" if is_outdated else "the file"
+                what = "the earlier result" if is_outdated else "the file"
                 if _trash(path):
                     notes.append(Note(f"{what} that was named {task.name} is now in the trash"))
                 elif not is_outdated:
@@ -102,19 +102,25 @@ class Saver:
         return self._publisher.publish(temporary, entry, task.replacing, put_aside)
 
     def _replace_broken(self, task: Task, temporary: str, facts: Facts, notes: list[str]) -> bool:
-        """Take back the name of an earlier result that a power cut has left unreadable."""
+        """Take back the name of an earlier result that a power cut has damaged."""
+
+        def put_aside(path: str) -> bool:
+            old_file, name = os.stat(path), os.path.basename(path)
+            if _trash(path):
+                notes.append(Note(f"the damaged file that was named {name} is now in the trash"))
+            elif not is_remnant(path, temporary):
+                return False
+            permissions.grant(temporary, old_file.st_mode, old_file.st_gid, task.access)
+            return True
+
         for path, stamp in self._names.touched_results(task):
-            from neural_enlarge.batch.saving.contents import is_broken
+            from neural_enlarge.batch.saving.contents import is_broken, is_remnant
 
             entry = _entry(task, facts, facts.output)._replace(output=path)
-            if is_broken(path, task.sizes[0]) and self._publisher.publish(
-                temporary, entry, stamp, _trash
-            ):
+            is_damaged = is_remnant(path, temporary) or is_broken(path, task.sizes[0])
+            if is_damaged and self._publisher.publish(temporary, entry, stamp, put_aside):
                 task.name = os.path.basename(path)
                 self._names.reserve(path, task.real_source)
-                notes.append(
-                    Note(f"the damaged file that was named {task.name} is now in the trash")
-                )
                 return True
         return False
 

@@ -145,7 +145,9 @@ def from_wide_samples(samples: np.ndarray, no_data: float | None = None) -> tupl
         values = samples.astype(np.float32)
         is_missing = ~(np.abs(values) < _LARGEST_MEASUREMENT)
         if no_data is not None:
-            is_missing |= values == np.float32(no_data)
+            is_missing |= samples == (
+                samples.dtype.type(no_data) if samples.dtype.kind == "f" else no_data
+            )
     values[is_missing] = 0
     colours = 1 if values.shape[2] < 3 else 3
     colour, alpha = values[..., :colours], values[..., colours:]

@@ -95,6 +95,13 @@ def test_overwriting_redoes_everything_but_resumes_when_interrupted(scale, trash
     assert trash() == []
 
 
+def test_overwriting_that_is_left_at_its_last_result_has_nothing_to_resume():
+    picture("a.png")
+    for _ in range(2):
+        with closing(iter(batch("a.png", settings={"overwrite": True}))) as results:
+            assert next(results).status == "done"
+
+
 def test_clearing_the_history_forgets_results_and_their_names(private_data_folder):
     run(picture("private-name.png"))
     clear_history()

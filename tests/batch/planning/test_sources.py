@@ -91,3 +91,21 @@ def test_videos_and_archives_are_named_as_such():
     assert told[0] == "in: passed over 2 videos and 1 archive"
     assert "f.mkv: passed over, it is a video" in told[1]
     assert "g.rar: passed over, it is an archive" in told[2]
+
+
+@pytest.mark.parametrize(
+    ("start", "kind"),
+    [
+        (b"\0\0\0\x10ftypmp42\0\0\0\0", "a video"),
+        (b"G@".ljust(188, b"\xff") * 3, "a video"),
+        (b"Rar!\x1a\7\0", "an archive"),
+    ],
+    ids=["MP4", "MPEG-TS", "RAR"],
+)
+def test_videos_and_archives_are_known_under_any_name(start, kind):
+    told = []
+    for name in "a.ts", "b.jpg":
+        Path(name).write_bytes(start)
+    assert found("a.ts", on_passed_over=told.append) == []
+    assert f"it is {kind}" in told[0]
+    assert f"the file is {kind}" in run("b.jpg")[0].reason

@@ -1,10 +1,11 @@
 import os
+import random
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
-from PIL import ExifTags, Image, ImageDraw, ImageEnhance
+from PIL import ExifTags, Image, ImageDraw, ImageEnhance, ImageFilter, ImageOps
 
 from neural_enlarge.locations import resource
 from tests.batch.helpers import files, picture, run, size_of, statuses
@@ -51,6 +52,7 @@ def test_another_photo_under_the_same_name_leaves_the_first_result(name, trash):
         lambda image: image.resize((96, 128)),
         lambda image: image.rotate(90, expand=True),
         lambda image: image.crop((30, 20, 170, 200)),
+        lambda image: image.filter(ImageFilter.GaussianBlur(2)),
         with_patch,
     ],
 )
@@ -69,6 +71,35 @@ def test_another_part_of_a_scene_is_no_edit():
     run("a.jpg")
     sample(left=192).save("a.jpg")
     assert run("a.jpg")[0].output == Path("a_2x (2).jpg")
+
+
+def page(number):
+    words, image = random.Random(number), Image.new("L", (240, 320), 250)
+    for top in range(20, 300, 14):
+        line = " ".join(
+            "".join(words.choices("aehilmnost", k=words.randint(2, 7))) for _ in range(9)
+        )
+        ImageDraw.Draw(image).text((20, top), line[:38], 0)
+    return image
+
+
+def product(number):
+    return ImageOps.expand(sample(192 * number).resize((96, 96)), 40, "white")
+
+
+def screenshot(number):
+    window = page(0).convert("RGB")
+    window.paste(sample(192 * number).resize((190, 200)), (45, 80))
+    return window
+
+
+@pytest.mark.parametrize("make", [page, product, screenshot])
+def test_another_picture_with_the_same_layout_is_no_edit(make, trash):
+    for number, name in enumerate(["a_2x.png", "a_2x (2).png"]):
+        make(number).save("a.png")
+        assert run("a.png")[0].output == Path(name)
+    with_patch(make(1).convert("RGB")).save("a.png")
+    assert (run("a.png")[0].output, len(trash())) == (Path("a_2x (2).png"), 1)
 
 
 def test_a_second_shot_of_one_scene_is_no_edit():
@@ -150,6 +181,32 @@ def test_a_result_broken_by_a_power_cut_is_redone_under_its_own_name(
         os.utime(first.output, ns=(0, source.stat().st_mtime_ns))
     assert statuses(run("a.png") + run("a.png")) == ["done", "skipped"]
     assert (files(), first.output.read_bytes()) == (["a.png", "a_2x.png"], whole)
+
+
+@pytest.mark.parametrize("name", ["a.bmp", "a.tga", "a.png", "a.jpg"])
+@pytest.mark.parametrize(
+    "remains", [lambda data: data[:-2], lambda data: data[:-300].ljust(len(data), b"\0")]
+)
+@pytest.mark.usefixtures("no_trash")
+def test_what_a_power_cut_left_is_replaced_even_if_it_can_be_read(name, remains):
+    output = run(source := picture(name))[0].output
+    whole = output.read_bytes()
+    output.write_bytes(remains(whole))
+    output.chmod(0o600)
+    os.utime(output, ns=(0, source.stat().st_mtime_ns))
+    mode = output.stat().st_mode
+    assert [(result.status, result.output) for result in run(name)] == [("done", output)]
+    assert (output.read_bytes(), output.stat().st_mode) == (whole, mode)
+
+
+@pytest.mark.parametrize(
+    "edit", [lambda data: data[:-300].ljust(len(data), b"\0"), lambda data: b"8BPS\0" + data]
+)
+def test_a_result_painted_black_or_saved_as_another_type_is_not_broken(edit, trash):
+    os.utime(picture("a.bmp"), (1e9, 1e9))
+    output = run("a.bmp")[0].output
+    output.write_bytes(edit(output.read_bytes()))
+    assert (run("a.bmp")[0].output, trash()) == (Path("a_2x (2).bmp"), [])
 
 
 def test_someone_elses_unreadable_file_is_not_taken_for_a_broken_result():
