@@ -34,6 +34,7 @@ class Race(Section):
         self._raced: Hashable = None
         self.row: ImageRow | None = None
         self.track, self.subject = RaceTrack(), label(role="muted", wrap=True)
+        self.bar.setRange(0, 0)  # the number of rounds is not known beforehand
         about = label(INTRODUCTION, "muted", wrap=True)
         title = self.title_row(tr("Deconvolution or phase shift?"))
         self.setLayout(column(title, about, self.track, self.answer, self.subject, spacing=10))
@@ -85,13 +86,14 @@ def verdict(row: ImageRow) -> str:
     if not row.has_shuffle:
         return tr("This model has no such last step, so the choice makes no difference to it.")
     deconv, phase_shift = total_seconds(row.deconv), total_seconds(row.phase_shift)
+    setup = setup_seconds(row.phase_shift)
     return tr(
         "The deconvolution took {deconv} and the phase shift {phase_shift}, including {setup} to "
         "set itself up: that is {first} the first time and {later} after that, {pixels}."
     ).format(
         deconv=words.duration(deconv),
         phase_shift=words.duration(phase_shift),
-        setup=words.duration(setup_seconds(row.phase_shift)),
+        setup=words.duration(setup) if setup else tr("no measurable time"),
         first=_as_long(phase_shift / deconv),
         later=_as_long(row.speedup),
         pixels=tr("for the very same picture") if row.identical else tr("but the pictures DIFFER"),

@@ -72,7 +72,7 @@ class RaceTrack(QWidget):
                 )
                 painter.setPen(QColor(colours.muted))
                 below = QRectF(legend_x + 14, lane.bottom() - line, lane.width() / 2, line)
-                painter.drawText(below, text.format(words.duration(seconds)))
+                painter.drawText(below, text.format(words.duration(seconds) if seconds else "–"))
                 x, legend_x = x + length, legend_x + min(lane.width() / 2, 11 * line)
         painter.setFont(theme.font(1.1, strong=True))
         painter.setPen(QColor(colours.text))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from neural_enlarge.gui.common.words import tr
 from neural_enlarge.models.files import is_model_file
 from neural_enlarge.models.library.catalogue import CatalogueEntry, catalogue
-from neural_enlarge.models.library.library import BUNDLED
+from neural_enlarge.models.library.library import AUTO, BUNDLED
 
 _TITLES = {
     "auto": tr("Automatic"),
@@ -41,6 +41,8 @@ def model_title(name: str) -> str:
 
 def model_purpose(name: str, facts: Facts | None) -> str:
     """Nobody says what an added model is for, so it is described by what it is."""
+    if name == AUTO:
+        return tr("Repairs damaged pictures, and keeps clean ones true")
     entry = entry_for(name)
     if purpose := entry.purpose if entry else BUNDLED.get(name):
         return tr(purpose)

@@ -23,7 +23,7 @@ from neural_enlarge.gui.preview.scene import Side
 from neural_enlarge.gui.preview.selection import Opened, Selection
 from neural_enlarge.gui.preview.viewer import Viewer
 from neural_enlarge.gui.preview.viewport import Area, Patch, Viewport
-from neural_enlarge.models.library.library import AUTO
+from neural_enlarge.models.library.library import AUTO, BUNDLED
 from neural_enlarge.settings import Settings
 
 if TYPE_CHECKING:
@@ -193,7 +193,8 @@ class Preview(QObject):
         original = partial(_crop, token, source, canvas.picture, viewport, as_pixels)
         self._cropper.submit(original, partial(self._show_original, token))
         self._patience.start(PATIENCE_MS)
-        for index, shown in enumerate(self._shown):
+        # The built-in models are quick, so they do not wait for the others.
+        for index, shown in sorted(enumerate(self._shown), key=lambda side: side[1] not in BUNDLED):
             settings, result = self._settings_for(shown), self.selection.result.opened
             if (
                 shown == SAVED

@@ -70,9 +70,10 @@ class Viewer(QWidget):
         return self._viewport and replace(self._viewport, pane=self._pane())
 
     def show_new(self, canvas: Canvas) -> None:
-        """A crop or padding can only be judged whole."""
+        """A crop or padding can only be judged whole, and four models only at full size."""
         self.scene.canvas, viewport = canvas, Viewport(canvas.size, self._pane())
-        if viewport.fit_zoom < SMALLEST_USEFUL_FIT and canvas.saved == canvas.picture:
+        is_too_small = viewport.fit_zoom < SMALLEST_USEFUL_FIT and canvas.saved == canvas.picture
+        if is_too_small or (self.scene.layout == "four" and viewport.fit_zoom < 1):
             viewport = viewport.zoomed(1)
         self._move_to(viewport)
 
