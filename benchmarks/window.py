@@ -164,7 +164,8 @@ def measure_panning(window: Window, photo: Path) -> None:
         until_previewed(window, lambda: viewer.zoom_to(1))
         # The preview remembers recent tiles, so a move by a whole view is its worst case.
         short = [QPointF(-70 * n, 40 * n) for n in (1, -2, 3, -4, 5)]
-        long = [QPointF(*way) * viewer.height() for way in 2 * [(0, 1)] + 3 * [(1.2, 0)]]
+        around = [(0, 1), (1.2, 0), (0, -1), (0, -1), (-1.2, 0)]
+        long = [QPointF(*way) * viewer.height() for way in around]
         for kind, moves in (("a move", short), ("a move by a whole view", long)):
             jumps = [partial(until_previewed, window, partial(viewer.pan, move)) for move in moves]
             median = statistics.median(map(seconds_of, jumps))

@@ -41,7 +41,7 @@ from neural_enlarge.gui.settings.devices import DeviceList, DeviceMenu
 from neural_enlarge.gui.settings.fields import AUTOMATIC
 from neural_enlarge.gui.settings.preset_menu import PresetMenu
 from neural_enlarge.gui.settings.size_field import SizeField
-from neural_enlarge.settings import DEFAULT_PRINT_DPI, OPTIONS, Settings
+from neural_enlarge.settings import DEFAULT_PRINT_DPI, Settings
 
 USUAL_QUALITY = 90  # where the arrows start from Automatic
 TURNED_BY_THE_WHEEL = (QComboBox, QAbstractSpinBox, QSlider)
@@ -116,10 +116,11 @@ class SettingsPanel(QScrollArea):
 
     def load(self, settings: Settings) -> None:
         """As if the user had set every control."""
+        options = dict(vars(settings))
+        if settings.crop_position == self.shown.crop_position:
+            del options["crop_position"]  # so that other selected pictures keep theirs
         self.write(settings)
-        self.edited.emit(
-            {name: getattr(settings, name) for name in OPTIONS.keys() - {"crop_position"}}
-        )
+        self.edited.emit(options)
 
     def write(self, settings: Settings) -> None:
         """Show these settings, and send no signal."""

@@ -45,9 +45,9 @@ def test_a_preset_is_saved_replaced_only_when_asked_and_removed(user):
 
 
 def test_a_shared_file_is_opened_and_a_wrong_one_is_named(user, tmp_path):
-    for text in ("scale = 3", "scael = 4"):
+    for text in ("scale = 3\ncrop-position = 0", "scael = 4"):
         (tmp_path / "theirs.toml").write_text(text)
         user.pick(user.window.panel.presets, OPEN)
         user.choose_path(tmp_path / "theirs.toml")
-        assert user.settings == Settings(scale=3)
+        assert user.settings == Settings(scale=3, crop_position=0)
     user.told("theirs.toml: 'scael' is not an option")
