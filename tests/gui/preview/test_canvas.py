@@ -50,8 +50,14 @@ def test_each_pictures_crop_is_dragged_by_itself_and_saved_so(user, tmp_path):
     patch, viewer = complete(user), user.viewer
     assert viewer.scene.canvas.saved == (30, 0, 90, 60)
 
-    drag(user, viewer.rect().center() + QPoint(40, 0), QPoint(round(-22 * viewer.viewport.zoom), 9))
     user.qtbot.keyClick(viewer, Qt.Key.Key_Right)
+    left = viewer.scene.canvas.saved[0]
+    assert left > 30
+    drag(
+        user,
+        viewer.rect().center() + QPoint(40, 0),
+        QPoint(round((10 - left) * viewer.viewport.zoom), 9),
+    )
     assert viewer.scene.canvas.saved == (10, 0, 70, 60) and complete(user) is patch
 
     user.run()
