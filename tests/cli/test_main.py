@@ -129,7 +129,9 @@ def test_verbose_goes_anywhere(line, capsys):
 
 
 @pytest.mark.parametrize("verbose", [[], ["--verbose"]])
-@pytest.mark.parametrize("broken", ["batch.planning.plan.read_header", "cli.run.settings_from"])
+@pytest.mark.parametrize(
+    "broken", ["batch.planning.conversion.read_header", "cli.run.settings_from"]
+)
 def test_an_unexpected_error_shows_its_traceback_if_asked(broken, verbose, monkeypatch, capsys):
     """One error costs a picture, and the other the whole command."""
 
