@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
 from PySide6.QtCore import QSignalBlocker, QSize, Qt, Signal
-from PySide6.QtGui import QAction, QIcon, QPainter, QPaintEvent
+from PySide6.QtGui import QAction, QIcon, QKeyEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QButtonGroup,
@@ -167,6 +167,17 @@ class Choice(QComboBox):
     def showPopup(self) -> None:
         self.view().setMinimumWidth(self.view().sizeHintForColumn(0) + 24)
         super().showPopup()
+
+
+class CommandChoice(Choice):
+    """A menu with entries that do something. A key opens it, and never picks one unseen."""
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        is_letter = event.text().isprintable() and event.text()
+        if is_letter or Qt.Key.Key_Home <= event.key() <= Qt.Key.Key_PageDown:  # with the arrows
+            self.showPopup()
+        else:
+            super().keyPressEvent(event)
 
 
 class Segments(QFrame):

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QCheckBox, QColorDialog, QSlider, QSpinBox
 
 from neural_enlarge.gui.common import dialogs, theme, words
 from neural_enlarge.gui.common.option_titles import TITLES
-from neural_enlarge.gui.common.widgets import Choice, label
+from neural_enlarge.gui.common.widgets import Choice, CommandChoice, label
 from neural_enlarge.gui.common.words import tr
 from neural_enlarge.measures import byte_text
 from neural_enlarge.settings import CHOICES, OPTIONS
@@ -138,7 +138,7 @@ class FileSizeField(TextField):
         super().write(value and byte_text(value))
 
 
-class FolderField(Choice):
+class FolderField(CommandChoice):
     edited = Signal()
 
     def __init__(self, option: str) -> None:
@@ -171,7 +171,7 @@ class FolderField(Choice):
         self.edited.emit()
 
 
-class ColourField(Choice):
+class ColourField(CommandChoice):
     edited = Signal()
 
     def __init__(self, option: str) -> None:

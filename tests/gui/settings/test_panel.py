@@ -110,6 +110,17 @@ def test_a_number_that_is_still_being_typed_counts_at_the_start_shortcut(user, t
     assert user.queue.items[0].result.output_size == (100, 75)
 
 
+def test_a_stray_key_on_a_closed_menu_opens_it_and_resets_or_downloads_nothing(user, monkeypatch):
+    panel, downloads = user.window.panel, []
+    monkeypatch.setattr(user.window.library, "download", downloads.append)
+    panel.load(settings := Settings(scale=3, model="pixels"))
+    for menu in (panel.presets, panel.model.choice, panel.fields["output"]):
+        for key in (Qt.Key.Key_Down, Qt.Key.Key_End, Qt.Key.Key_R):
+            user.qtbot.keyClick(menu, key)
+            assert menu.view().isVisible() and user.settings == settings and not downloads
+            menu.hidePopup()
+
+
 def test_folded_options_that_are_not_at_their_defaults_are_named_after_a_restart(launch):
     user = launch()
     assert not user.window.panel.changed_options.isVisible()
