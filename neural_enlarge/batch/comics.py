@@ -58,14 +58,23 @@ def read_page(archive: zipfile.ZipFile, entry: zipfile.ZipInfo, header: "Header"
 
 def cover_header(path: str | Path) -> "Header":
     with open_comic(path) as archive:
-        return _header(archive, _first_page(archive))
+        return _header(archive, _in_reading_order(archive)[0])
 
 
 def cover(path: str | Path) -> "Picture":
     """The page that a reader shows first."""
+    return page_at(path, 0)
+
+
+def page_at(path: str | Path, index: int) -> "Picture":
     with open_comic(path) as archive:
-        entry = _first_page(archive)
+        entry = _in_reading_order(archive)[index]
         return read_page(archive, entry, _header(archive, entry))
+
+
+def page_count(path: str | Path) -> int:
+    with open_comic(path) as archive:
+        return len(_pages(archive))
 
 
 def verify(path: str | Path) -> None:
@@ -132,11 +141,11 @@ def _pages(archive: zipfile.ZipFile) -> list[tuple[int, zipfile.ZipInfo]]:
     return pages
 
 
-def _first_page(archive: zipfile.ZipFile) -> zipfile.ZipInfo:
-    def in_reading_order(entry: zipfile.ZipInfo) -> str:
+def _in_reading_order(archive: zipfile.ZipFile) -> list[zipfile.ZipInfo]:
+    def padded_name(entry: zipfile.ZipInfo) -> str:
         return re.sub(r"\d+", lambda number: number[0].zfill(12), entry.filename.casefold())
 
-    return min((entry for _, entry in _pages(archive)), key=in_reading_order)
+    return sorted((entry for _, entry in _pages(archive)), key=padded_name)
 
 
 def _header(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> "Header":

@@ -34,10 +34,6 @@ class Result:
     bytes: int | None = None  # of the result's file
     settings: Settings | None = field(default=None, repr=False, compare=False)
 
-    @property
-    def resized(self) -> bool:
-        return self.output is not None and self.output_size != self.source_size
-
 
 @dataclass(frozen=True)
 class Started:

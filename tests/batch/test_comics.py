@@ -149,6 +149,12 @@ def test_another_comic_under_the_same_name_leaves_the_first_result():
     assert run(comic("a.cbz", {"1.png": page(seed=2)}))[0].output == Path("a_2x (2).cbz")
 
 
+def test_another_comic_with_the_same_cover_leaves_the_first_result():
+    for seed, name in enumerate(["a_2x.cbz", "a_2x (2).cbz"]):
+        source = comic("a.cbz", {"1.png": page(), "2.png": page(seed=seed)})
+        assert run(source)[0].output == Path(name)
+
+
 def test_the_cover_is_the_first_page_in_reading_order():
     source = comic("a.cbr", {"p10.png": page(), "P9.png": page(size=(5, 7))})
     assert comics.cover(source).frames[0].shape[:2] == (7, 5)

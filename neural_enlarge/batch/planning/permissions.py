@@ -70,7 +70,8 @@ def grant(path: str, mode: int, group: int, access: Access) -> None:
     with suppress(OSError):
         if (actual := os.stat(path).st_gid) != group:
             mode &= 0o707 | mode << 3  # another group gets only what everyone gets
-        os.chmod(path, access.limit(mode, actual))
+        # With a list from its folder, the group's bits would let in everyone on the list.
+        os.chmod(path, access.limit(mode, -1 if _has_acl(path) else actual))
 
 
 def _make_folder(path: str, modes: tuple[int, ...]) -> None:

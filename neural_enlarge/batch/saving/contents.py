@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import suppress
+from pathlib import Path
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -15,7 +16,8 @@ from neural_enlarge.pictures.background import flattened
 from neural_enlarge.pictures.codecs.table import READERS
 from neural_enlarge.pictures.file_types import START_BYTES, identify
 from neural_enlarge.pictures.header import read_header_from
-from neural_enlarge.pictures.reading import read_picture_from
+from neural_enlarge.pictures.picture import Header
+from neural_enlarge.pictures.reading import read_picture, read_picture_from
 
 SAME_CORRELATION = 0.5  # of the edges in two thumbnails
 SAME_SHADING = 0.9  # the correlation of their brightness, where they have too little detail
@@ -65,14 +67,19 @@ def is_broken(path: str, size: Size) -> bool:
 
 def show_same_picture(first: str, second: str, extension: str) -> bool:
     """Whether one is the other after editing: retouched, recoloured, resized, turned or cropped."""
+    is_comic = comics.is_comic("result" + extension)
     try:
-        thumbnails, moments = zip(
-            *(_look(path, extension) for path in (first, second)), strict=True
-        )
+        count = min(_page_count(path, extension, is_comic) for path in (first, second))
+        for page in sorted({0, count // 2}):  # different documents may have the same cover
+            (one, moment), (other, other_moment) = (
+                _look(path, extension, is_comic, page) for path in (first, second)
+            )
+            # Two shots of one scene look alike, but were taken at different moments.
+            if len({moment, other_moment} - {None}) > 1 or not _are_alike(one, other):
+                return False
     except (PictureError, OSError):
         return False
-    # Two shots of one scene look alike, but were taken at different moments.
-    return len(set(moments) - {None}) < 2 and _are_alike(*thumbnails)
+    return True
 
 
 def _are_alike(first: Image.Image, second: Image.Image) -> bool:
@@ -86,16 +93,24 @@ def _are_alike(first: Image.Image, second: Image.Image) -> bool:
     return any(_agree_in_detail(*pair) for pair in _alignments(first, second))
 
 
-def _look(path: str, extension: str) -> tuple[Image.Image, object]:
+def _page_count(path: str, extension: str, is_comic: bool) -> int:
+    return comics.page_count(path) if is_comic else len(_header(path, extension).sizes)
+
+
+def _header(path: str, extension: str) -> Header:
+    with open(path, "rb") as file:
+        if (header := read_header_from(file, extension)) is None:
+            raise PictureError("it is not a picture")
+        return header
+
+
+def _look(path: str, extension: str, is_comic: bool, page: int) -> tuple[Image.Image, object]:
     """A grey thumbnail, and when the photo was taken."""
-    if comics.is_comic("result" + extension):
-        picture = comics.cover(path)
+    if is_comic:
+        picture = comics.page_at(path, page)
     else:
-        with open(path, "rb") as file:
-            if (header := read_header_from(file, extension)) is None:
-                raise PictureError("it is not a picture")
-            picture = read_picture_from(file, header)
-    frame = picture.frames[0]
+        picture = read_picture(Path(path), _header(path, extension))
+    frame = picture.frames[0 if is_comic else page]
     step = max(1, min(frame.shape[:2]) // 1024)
     grey = flattened(frame[::step, ::step]).mean(2, np.float32) * 255 / np.iinfo(frame.dtype).max
     thumbnail = Image.fromarray(grey.astype(np.uint8))

@@ -52,13 +52,20 @@ def _check_weights(network: Network) -> None:
     sees_input = [True]
     for layer in network.layers:
         arrays = (value for value in vars(layer).values() if isinstance(value, np.ndarray))
-        if any(max(array.max(), -array.min()) > _LARGEST_WEIGHT for array in arrays):
+        if any(map(_is_absurd, arrays)):
             raise ModelError("the model file is damaged (some of its weights are absurdly large)")
         is_zero = isinstance(layer, Conv) and not layer.kernel.any()
         sees_input.append(not is_zero and any(sees_input[index] for index in layer.inputs))
     # One layer of zeros with the input added is a plain way to write repetition.
     if not sees_input[-1] and sum(isinstance(layer, Conv) for layer in network.layers) > 1:
         raise ModelError("the model file is damaged (whole layers of its weights are zero)")
+
+
+def _is_absurd(weights: np.ndarray) -> bool:
+    """Half floats end at 65,504, so there damage shows only as weights far above their fellows."""
+    largest = max(weights.max(), -weights.min())
+    is_outlier = largest > 1e3 and largest > 1e3 * np.quantile(np.abs(weights), 0.9)
+    return bool(is_outlier or largest > _LARGEST_WEIGHT)
 
 
 def _read(path: Path, weights: Path | None = None) -> Network:

@@ -58,7 +58,8 @@ def _focal_plane(element: Element, fields: xmp.Fields, placement: Placement) -> 
         size = fields.numbers("exif:PixelXDimension", "exif:PixelYDimension")
         placement = placement.as_declared(*size)
     names = "exif:FocalPlaneXResolution", "exif:FocalPlaneYResolution"
-    for name, value in zip(names, placement.lengths(*fields.numbers(*names)), strict=True):
+    given = fields.numbers(*(name for name in names if name in fields)) * 2  # one stands for both
+    for name, value in zip(names, placement.lengths(*given[:2]), strict=True):
         fields[name] = "{}/{}".format(*Fraction(value).limit_denominator(1000).as_integer_ratio())
 
 

@@ -196,11 +196,11 @@ def test_a_result_says_how_it_was_made_also_when_it_is_skipped():
         [result] = run("a.png" if status == "skipped" else picture("a.png"), denoise=0.5)
         assert (result.status, result.model, result.denoise) == (status, "fast", 0.5)
         assert result.bytes == result.output.stat().st_size
-        assert (result.resized, result.settings.denoise) == (True, 0.5)
+        assert result.settings.denoise == 0.5
     [kept] = run("a.png", width=5)
-    assert (kept.model, kept.denoise, kept.resized) == (None, None, False)
+    assert (kept.model, kept.denoise) == (None, None)
     [reduced] = run("a.png", size="6x6")
-    assert (reduced.model, reduced.denoise, reduced.resized) == (None, None, True)
+    assert (reduced.model, reduced.denoise) == (None, None)
 
 
 @pytest.mark.parametrize("by_renaming", [True, False])

@@ -1,5 +1,6 @@
 import os
 import stat
+import struct
 import sys
 from pathlib import Path
 
@@ -85,3 +86,17 @@ def test_a_group_that_cannot_read_the_source_cannot_read_the_result(monkeypatch,
         monkeypatch.setattr(os, "chown", refuse)
     output = run("a.png")[0].output
     assert (output.stat().st_gid == other, mode(output)) == (may_join, 0o640 if may_join else 0o600)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="sets the list through Linux's attribute")
+def test_the_output_folders_access_list_lets_no_more_people_in():
+    picture("a.png").chmod(0o640)
+    Path("out").mkdir()
+    # The owner, one more user, the group, the mask and everyone else.
+    entries = [(1, 7, -1), (2, 5, 1234), (4, 5, -1), (16, 5, -1), (32, 0, -1)]
+    access_list = struct.pack("<I", 2) + b"".join(struct.pack("<HHi", *each) for each in entries)
+    try:
+        os.setxattr("out", "system.posix_acl_default", access_list)
+    except OSError:
+        pytest.skip("this disk has no access lists")
+    assert mode(run("a.png", output="out")[0].output) == 0o600

@@ -102,6 +102,12 @@ def test_another_picture_with_the_same_layout_is_no_edit(make, trash):
     assert (run("a.png")[0].output, len(trash())) == (Path("a_2x (2).png"), 1)
 
 
+def test_another_document_with_the_same_first_page_is_no_edit():
+    for number, name in enumerate(["a_2x.tif", "a_2x (2).tif"]):
+        page(0).save("a.tif", append_images=[page(1 + number)])
+        assert run("a.tif")[0].output == Path(name)
+
+
 def test_a_second_shot_of_one_scene_is_no_edit():
     for second, name in enumerate(["a_2x.jpg", "a_2x (2).jpg"]):
         exif = Image.Exif()

@@ -105,6 +105,15 @@ def test_other_files_are_told_apart(name, contents, message, tmp_path):
         read_model_file(tmp_path / name)
 
 
+@pytest.mark.parametrize("value", [3e4, 1e30])
+def test_a_weight_that_damage_has_blown_up_is_refused(value, tmp_path):
+    layer = conv(0, 3, 3, size=3)
+    layer.kernel[0, 0, 0, 0] = value
+    (tmp_path / "m.safetensors").write_bytes(ours(layer))
+    with pytest.raises(ModelError, match="absurdly large"):
+        read_model_file(tmp_path / "m.safetensors")
+
+
 def test_an_oversized_file_is_refused(tmp_path):
     with (path := tmp_path / "m.pth").open("wb") as file:
         file.truncate(limits.MAX_FILE_BYTES + 1)

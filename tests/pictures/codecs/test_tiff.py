@@ -4,6 +4,7 @@ import pyvips
 from PIL import Image
 
 from neural_enlarge.errors import PictureError
+from neural_enlarge.pictures.colour.conversion import from_wide_samples
 from neural_enlarge.pictures.notes import CREDENTIALS_DROPPED
 from neural_enlarge.pictures.pillow_images import from_pillow
 from neural_enlarge.pictures.reading import read_picture
@@ -93,6 +94,11 @@ def test_no_data_is_black_and_leaves_the_range_alone(tmp_path, dtype, missing, d
         assert picture.frames[0].ravel().tolist() == [0, 0, 13107, 65535]
         assert "no data" in picture.notes[0]
     assert Image.open(converted(source)[0]).tag_v2.get(42113) == (declared and "0")
+
+
+def test_no_data_is_rounded_like_the_half_floats_that_hold_it():
+    pixels, _ = from_wide_samples(np.array([[[-9999], [0], [1]]], np.float16), -9999)
+    assert pixels.ravel().tolist() == [0, 0, 65535]
 
 
 def test_credentials_are_left_out_with_a_note(tmp_path):

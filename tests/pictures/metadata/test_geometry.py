@@ -104,6 +104,11 @@ def test_the_sensor_keeps_its_size_even_after_another_editors_resize(tmp_path):
     assert values(result, "FocalPlane.Resolution") == [96, 96]
 
 
+def test_a_lone_focal_plane_resolution_is_corrected_too(tmp_path):
+    source = with_xmp(tmp_path / "a.png", 1, 'exif:FocalPlaneXResolution="48/1"', "")
+    assert values(Image.open(converted(source)[0]), "FocalPlane.Resolution") == [96]
+
+
 def test_a_face_that_is_cropped_away_loses_its_tag(tmp_path):
     area = '<mwg-rs:Area stArea:x="{}" stArea:y="0.5" stArea:w="0.05" stArea:h="0.1"/>'
     items = (
