@@ -15,7 +15,8 @@ _YCBCR = np.array([[0.299, 0.587, 0.114], [-0.169, -0.331, 0.5], [0.5, -0.419, -
 _UNSCORED_RIM = 2  # pixels. Training pads each layer with zeros, which enlarging never does.
 _LOSS_FLOORS = np.array([0.05, 0.004, 0.004], np.float32)  # keep the root's slope finite
 _DRIFT_WEIGHT = 0.2
-_PERCEPTUAL_WEIGHT = 30.0
+_PLAIN_WEIGHT = 4.0
+_PERCEPTUAL_WEIGHT = 45.0
 _WEAVE_WEIGHT = 3.0
 _CROP_SIDE = 80  # VGG costs 25 times as much as the network, so it sees only a part
 
@@ -58,7 +59,8 @@ class Restoration:
         scale = self._network.scale
         error = 255 * in_ycbcr(target - result, scale, colour_weight=1.1)
         drift = 255 * self._network.on_flat_colour(ops.linspace(0.0, 1.0, 21))
-        loss = ops.mean(ops.abs(error)) + _DRIFT_WEIGHT * ops.mean(ops.square(drift))
+        loss = ops.mean(ops.abs(error) * _plainness(target, scale))
+        loss += _DRIFT_WEIGHT * ops.mean(ops.square(drift))
         if self._perception is None:
             return loss
         crops = self._crops(planes, result), self._crops(planes, target)
@@ -80,6 +82,14 @@ class Restoration:
         return ops.stack(
             [large[n, y : y + _CROP_SIDE, x : x + _CROP_SIDE] for n, (y, x) in enumerate(corners)]
         )
+
+
+def _plainness(target: Any, scale: int) -> Any:
+    """A weight for each pixel. What is left of noise shows most where the truth has no detail."""
+    luma = 255 * in_ycbcr(target, scale, 0)[..., : scale**2]
+    detail = ops.mean(ops.abs(luma - ops.mean(luma, axis=3, keepdims=True)), axis=3, keepdims=True)
+    detail = ops.average_pool(detail, 3, strides=1, padding="same") / scale**0.5
+    return 0.7 + _PLAIN_WEIGHT * ops.exp(-detail)
 
 
 def _weave(error: Any, scale: int) -> Any:

@@ -6,17 +6,20 @@ so that a sharp subject outweighs its blurred background, and noise is read in p
 
 from collections.abc import Mapping
 from functools import cache
-from importlib.resources import files
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+from safetensors.numpy import load_file
+
+from neural_enlarge.locations import resource
 
 BLOCK_SIDE = 12  # one of JPEG's 8×8 blocks, and one that lies across its corner
 FEATURES = 192
 WORST_DAMAGE = 1.5  # `restore` knows worse than `standard`: its level 1 would be this level there
 _PIXELS_A_BLOCK = 400
-_LEAST_BLOCKS, _USUAL_BLOCKS, _MOST_BLOCKS = 25, 64, 1024
+_LEAST_BLOCKS, _USUAL_BLOCKS, _MOST_BLOCKS = 32, 64, 1024
+_GROUP = 8  # blocks. A larger product would wake BLAS's threads, which then spin beside the tiles.
 
 
 class Condition(NamedTuple):
@@ -29,7 +32,8 @@ def judge(frame: np.ndarray) -> Condition | None:
     blocks = sample_blocks(frame)
     if len(blocks) < _LEAST_BLOCKS:
         return None
-    levels = levels_of(spectra(blocks)[None], _weights(), np)[0]
+    groups = blocks[: len(blocks) // _GROUP * _GROUP].reshape(-1, _GROUP, *blocks.shape[1:])
+    levels = levels_of(spectra(groups)[None], _weights(), np)[0]
     return Condition(*levels.clip(0, 1).tolist())
 
 
@@ -53,15 +57,15 @@ def sample_blocks(frame: np.ndarray) -> np.ndarray:
 
 
 def spectra(blocks: np.ndarray) -> np.ndarray:
-    """N×FEATURES: the logarithms of each block's DCT coefficients."""
+    """FEATURES for each block: the logarithms of its DCT coefficients."""
     to_ycbcr, luma_dct, colour_dct = _transforms()
-    planes = to_ycbcr @ blocks.reshape(len(blocks), 3, -1)
-    parts = planes[:, 0] @ luma_dct, planes[:, 1] @ colour_dct, planes[:, 2] @ colour_dct
-    return np.log(np.abs(np.hstack(parts)) + 0.5) / 2
+    y, cb, cr = np.moveaxis(to_ycbcr @ blocks.reshape(*blocks.shape[:-2], -1), -2, 0)
+    coefficients = np.concatenate([y @ luma_dct, cb @ colour_dct, cr @ colour_dct], -1)
+    return np.log(np.abs(coefficients) + 0.5) / 2
 
 
 def levels_of(features: Any, weights: Mapping[str, Any], maths: Any) -> Any:
-    """The network: pictures×blocks×FEATURES to pictures×2. `maths` is NumPy or Keras's `ops`."""
+    """The network: pictures×…×FEATURES to pictures×2. `maths` is NumPy or Keras's `ops`."""
 
     def layer(name: str, x: Any) -> Any:
         return x @ weights[name][:-1] + weights[name][-1]
@@ -69,7 +73,8 @@ def levels_of(features: Any, weights: Mapping[str, Any], maths: Any) -> Any:
     x = maths.maximum(layer("first", features), 0)
     x = maths.maximum(layer("second", x), 0)
     attention = maths.exp(4 * maths.tanh(layer("attention", x) / 4))
-    pooled = maths.sum(attention * layer("values", x), axis=1) / maths.sum(attention, axis=1)
+    blocks = tuple(range(1, len(x.shape) - 1))
+    pooled = maths.sum(attention * layer("values", x), blocks) / maths.sum(attention, blocks)
     return layer("last", maths.maximum(layer("pooled", pooled), 0))
 
 
@@ -84,11 +89,9 @@ def _transforms() -> tuple[np.ndarray, ...]:
     ]
     colour = colour[:, [*range(1, 25), *range(25, 64, 5)]]  # the low frequencies, and a few others
     to_ycbcr = np.array([[0.299, 0.587, 0.114], [-0.169, -0.331, 0.5], [0.5, -0.419, -0.081]])
-    return tuple(matrix.astype(np.float32) for matrix in (to_ycbcr, luma, colour))
+    return tuple(np.ascontiguousarray(matrix, np.float32) for matrix in (to_ycbcr, luma, colour))
 
 
 @cache
 def _weights() -> dict[str, np.ndarray]:
-    from safetensors.numpy import load
-
-    return load((files("neural_enlarge.resources") / "models/judge.safetensors").read_bytes())
+    return load_file(resource("models/judge.safetensors"))

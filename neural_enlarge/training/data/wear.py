@@ -67,7 +67,7 @@ def wear_out(sharp: Image.Image, scale: int, rng: np.random.Generator) -> tuple[
         amount = int(rng.integers(40, 160))
         picture = picture.filter(ImageFilter.UnsharpMask(rng.uniform(0.6, 1.8), amount, 0))
         wear.add(artefacts=amount / 500)
-    if rng.random() < 0.42:
+    if rng.random() < 0.5:
         picture = _noisy(picture, wear, rng)
     if rng.random() < 0.66:
         picture = _saved(picture, int(rng.integers(28, 97)), wear, rng)
