@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import re
 import stat
 import threading
 from collections import defaultdict
@@ -134,9 +135,14 @@ class Names:
 
     def _earlier_name(self, task: Task) -> Verdict | None:
         entries = self._ledger.results_of(task.real_source)
-        for entry in sorted(entries, key=lambda entry: not task.recipe.made(entry)):
+        entries.sort(key=lambda e: (not task.recipe.made(e), e.source_file.stamp != task.stamp))
+        for entry in entries:
+            name = os.path.basename(entry.output)
+            is_labelled = entry.output != entry.wanted and not re.search(r" \(\d+\)\.\w+$", name)
+            if is_labelled and not task.recipe.made(entry):  # its name may say another model
+                continue
             if entry.wanted == task.wanted and (
-                verdict := self._try(task, os.path.basename(entry.output), task.settings.overwrite)
+                verdict := self._try(task, name, task.settings.overwrite)
             ):
                 return verdict
         return None

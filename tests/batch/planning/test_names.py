@@ -157,3 +157,10 @@ def test_kept_results_are_named_after_the_model_that_made_them():
         assert (result.output.name, result.notes) == (f"a_2x ({name or result.model}).png", ())
         assert result.model != "auto"
         assert statuses(run("a.png", **options)) == ["skipped"]
+
+
+def test_a_name_that_says_a_model_is_not_given_to_another_models_result():
+    run(picture("a.png"), denoise=0)
+    [kept] = batch("a.png", in_the_way="keep")
+    [result] = batch("a.png", settings={"model": "pixels"}, in_the_way="replace")
+    assert (kept.output.name, result.output.name) == ("a_2x (fast).png", "a_2x.png")

@@ -42,6 +42,7 @@ def test_another_photo_under_the_same_name_leaves_the_first_result(name, trash):
     Path("card", name).write_bytes(first[0])
     os.utime(f"card/{name}", ns=(first[1], first[1]))
     assert [(r.status, r.output) for r in run("card", output="out")] == [("skipped", old.output)]
+    assert (run("card", output="out", overwrite=True)[0].output, trash()) == (old.output, [])
 
 
 @pytest.mark.parametrize(
