@@ -3,10 +3,12 @@
 import math
 from collections.abc import Callable
 from functools import partial
+from itertools import groupby, pairwise
 
 import numpy as np
 from PIL import Image
 
+from neural_enlarge.engines.processor import usable_cores
 from neural_enlarge.enlarging.box import Box
 from neural_enlarge.enlarging.scheduler import TileGroup
 from neural_enlarge.enlarging.surfaces import Surface, Tiled
@@ -19,6 +21,9 @@ Area = tuple[float, float, float, float]
 
 _TILE = (1024, 256)  # wide and low, so that the surface before keeps few rows
 _LANCZOS_REACH = 3
+_MOST_THREADS = 8
+_MODES = {1: "L", 2: "La", 3: "RGB", 4: "RGBX"}  # those that Pillow does not premultiply
+_BAND = 16  # result columns, which are all clear, all opaque or neither
 
 
 class Resized(Tiled):
@@ -36,6 +41,8 @@ class Resized(Tiled):
         shrinking = math.ceil(max(self._across, self._down))
         super().__init__(source, size, (_TILE[0], max(_TILE[1] // shrinking, 64)))
         self._margin = _LANCZOS_REACH * shrinking + 1
+        # The more it shrinks, the more memory each tile takes.
+        self.tiles_ahead = min(max(usable_cores() // shrinking, 2), _MOST_THREADS)
 
     def start(self, tile: Box) -> Pending:
         left, right = tile.left * self._across, tile.right * self._across
@@ -51,25 +58,68 @@ class Resized(Tiled):
             min(right - window.left, window.width),
             min(bottom - window.top, window.height),
         )
-        return self._tiles.start("resizing", 2, partial(_resized, pixels, area, tile.size))
+        resize = partial(_resized_cut_out, margin=self._margin) if has_alpha(pixels) else _resized
+        return self._tiles.start(
+            "resizing", self.tiles_ahead, partial(resize, pixels, area, tile.size)
+        )
+
+
+def _resized_cut_out(pixels: np.ndarray, area: Area, size: Size, margin: int) -> np.ndarray:
+    """Weighing by alpha takes three times as long, so it is done only where the alpha varies."""
+    left, top, right, bottom = area
+    edges = np.linspace(left, right, size[0] + 1).tolist()
+    least, most = pixels.min(0)[:, -1].tolist(), pixels.max(0)[:, -1].tolist()
+    white = np.iinfo(pixels.dtype).max
+
+    def source_of(start: int, stop: int) -> slice:
+        return slice(max(int(edges[start]) - margin, 0), int(edges[stop]) + margin)
+
+    def method(band: tuple[int, int]) -> Callable[..., np.ndarray] | None:
+        if not any(most[columns := source_of(*band)]):
+            return None
+        return _resized if min(least[columns]) == white else _resized_by_alpha
+
+    result = np.zeros((size[1], size[0], pixels.shape[2]), pixels.dtype)
+    for resize, run in groupby(pairwise([*range(0, size[0], _BAND), size[0]]), method):
+        bands = list(run)
+        start, stop = bands[0][0], bands[-1][1]
+        if resize:
+            columns = source_of(start, stop)
+            part = edges[start] - columns.start, top, edges[stop] - columns.start, bottom
+            result[:, start:stop] = resize(pixels[:, columns], part, (stop - start, size[1]))
+    return result
 
 
 def _resized(pixels: np.ndarray, area: Area, size: Size) -> np.ndarray:
-    def resized(array: np.ndarray) -> np.ndarray:
-        return np.asarray(Image.fromarray(array).resize(size, Image.Resampling.LANCZOS, area))
+    if pixels.dtype == np.uint8:
+        return np.atleast_3d(_lanczos(pixels, area, size))
+    planes = [_lanczos(plane, area, size) for plane in _planes(pixels)]
+    return _rounded(planes, pixels.dtype)
 
-    channels = pixels.shape[2]
-    is_opaque = not has_alpha(pixels) or pixels[..., -1].min() == 255
-    if pixels.dtype == np.uint8 and is_opaque:
-        return np.atleast_3d(resized(pixels if channels > 1 else pixels[..., 0]))
-    planes = [pixels[..., index].astype(np.float32) for index in range(channels)]
-    if has_alpha(pixels):  # Pillow's own premultiplying clips the alpha, which leaves a bright rim
-        alpha = resized(planes[-1])
-        divisor = np.where(alpha > 0.1, alpha, np.inf)
-        planes = [*(resized(plane * planes[-1]) / divisor for plane in planes[:-1]), alpha]
-    else:
-        planes = [resized(plane) for plane in planes]
-    return (np.dstack(planes) + 0.5).clip(0, np.iinfo(pixels.dtype).max).astype(pixels.dtype)
+
+def _resized_by_alpha(pixels: np.ndarray, area: Area, size: Size) -> np.ndarray:
+    """Pillow's own premultiplying clips the alpha, which leaves a bright rim."""
+    *colours, weights = _planes(pixels)
+    alpha = _lanczos(weights, area, size)
+    divisor = np.where(alpha > 0.1, alpha, np.inf)
+    planes = [_lanczos(plane * weights, area, size) / divisor for plane in colours]
+    return _rounded([*planes, alpha], pixels.dtype)
+
+
+def _lanczos(array: np.ndarray, area: Area, size: Size) -> np.ndarray:
+    """Of a plane of floats, or of 8-bit pixels. An alpha is resized like any other channel."""
+    mode = "F" if array.ndim == 2 else _MODES[array.shape[2]]
+    array = np.ascontiguousarray(array)
+    image = Image.frombuffer(mode, array.shape[1::-1], array, "raw", mode, 0, 1)
+    return np.asarray(image.resize(size, Image.Resampling.LANCZOS, area))
+
+
+def _planes(pixels: np.ndarray) -> np.ndarray:
+    return pixels.transpose(2, 0, 1).astype(np.float32, order="C")
+
+
+def _rounded(planes: list[np.ndarray], dtype: np.dtype) -> np.ndarray:
+    return np.dstack([(plane + 0.5).clip(0, np.iinfo(dtype).max).astype(dtype) for plane in planes])
 
 
 class Repeated(Tiled):

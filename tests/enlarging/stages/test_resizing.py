@@ -47,3 +47,25 @@ def test_a_larger_picture_is_reduced_by_lanczos_with_no_device(bigger):
     pixels = frame(600, 300)
     lanczos = np.asarray(Image.fromarray(pixels).resize((200, 100), Image.Resampling.LANCZOS))
     assert difference(bigger(pixels, size="200x200", device="cuda:7"), lanczos) <= 1
+
+
+@pytest.mark.parametrize("channels, dtype", [(4, np.uint8), (2, np.uint8), (4, np.uint16)])
+@pytest.mark.parametrize("size", [(410, 41), (70, 7)])
+def test_a_reduced_cut_out_is_weighed_by_its_alpha_throughout(bigger, channels, dtype, size):
+    white = np.iinfo(dtype).max
+    pixels = frame(600, 60, channels, dtype) // 4 + white // 3  # no ringing is clipped
+    row, column = np.mgrid[:60, :600]
+    alpha = np.clip((column - row - 200) / 9, 0, 1)  # clear, a soft slope, then opaque
+    pixels[..., -1] = np.rint(alpha * white)
+    pixels[pixels[..., -1] == 0] = 0
+
+    def reduced(plane):
+        image = Image.fromarray(plane.astype(np.float32))
+        return np.asarray(image.resize(size, Image.Resampling.LANCZOS))
+
+    result, weights = bigger(pixels, size="{}x{}".format(*size)), pixels[..., -1] / white
+    shows = result[..., -1] > white // 16
+    assert difference(result[..., -1], reduced(pixels[..., -1]).clip(0, white)) <= 0.51
+    for index in range(channels - 1):
+        expected = reduced(pixels[..., index] * weights)[shows] / reduced(weights)[shows]
+        assert difference(result[shows, index], expected) <= 1.2
