@@ -23,8 +23,11 @@ class LoadedModel(ABC):
     """Any number of threads may use it."""
 
     backend: str
-    ignores_tile_shape = False  # whether a pixel's sums are rounded alike in any tile that holds it
+    # A part of a tile is rounded just as the whole tile is, if it goes on for this many pixels to
+    # the right and below. None if only the whole tile will do.
+    rounding_reach: int | None = None
     packs_small_pictures = True  # whether they share tiles, or each runs as it would alone
+    shape_step = 8  # tiles are padded to multiples of it, where each new shape has to be prepared
 
     def __init__(self, spec: ModelSpec, device: Device, precision: Precision) -> None:
         self.spec = spec

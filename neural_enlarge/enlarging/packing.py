@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 import numpy as np
 
 from neural_enlarge.enlarging.sizing import LARGEST_PACKED_SIDE
-from neural_enlarge.enlarging.stages.network_pass import SHAPE_STEP, NetworkPass, TileRunner
+from neural_enlarge.enlarging.stages.network_pass import NetworkPass, TileRunner
 from neural_enlarge.prefetch import prefetched
 
 _SHELF_WIDTH = 1024
@@ -57,7 +57,7 @@ def _start_shelf(shelf: Shelf) -> Callable[[], list[np.ndarray]]:
     windows = [each.source.read_around(each.source.box.grown(reach)) for each in shelf]
     lefts = np.cumsum([0] + [window.shape[1] for window in windows]).tolist()
     height, width = windows[0].shape[0], lefts.pop()
-    height += (2 * reach - height) % SHAPE_STEP
+    height += (2 * reach - height) % runner.model.shape_step
     width += (2 * reach - width) % _WIDTH_STEP
     tile = np.zeros((height, width, 3), shelf[0].dtype)
     for window, left in zip(windows, lefts, strict=True):

@@ -113,13 +113,15 @@ def test_a_preview_goes_before_the_queued_tiles_of_a_batch(monkeypatch, enlarger
     assert np.argmax(heights) == 1
 
 
-def test_previews_go_on_while_a_batch_is_paused(enlarger):
+@pytest.mark.parametrize("dtype", [np.uint8, np.uint16])
+def test_previews_go_on_while_a_batch_is_paused(enlarger, dtype):
+    picture = Picture((frame(300, 8, 3, dtype),))
     settings, previews = Settings(model="fast", device="cpu"), []
     with ThreadPoolExecutor(1) as other_thread:
 
         def pause(fraction):
-            preview = other_thread.submit(enlarger.region, PICTURE, settings, (0, 0, 600, 16))
+            preview = other_thread.submit(enlarger.region, picture, settings, (0, 0, 600, 16))
             previews.append(preview.result(30))
 
-        result = enlarger.enlarge(PICTURE, settings, pause)
+        result = enlarger.enlarge(picture, settings, pause)
     np.testing.assert_array_equal(previews[-1], result.frames[0])

@@ -95,6 +95,27 @@ def test_a_region_has_the_very_pixels_of_the_whole(enlarger, options, kind):
         np.testing.assert_array_equal(region, whole[box.within(everything)])
 
 
+@pytest.mark.usefixtures("on_each_backend")
+@pytest.mark.parametrize("name", ["fast", "standard", "restore"])
+def test_a_part_of_a_tile_takes_less_work_and_is_rounded_alike(name):
+    model, source, areas = loaded(name, 2), Pixels(frame(93, 90, 3, np.uint16), wraps=False), []
+
+    def pasted(box):
+        def run(tile):
+            areas.append(tile.shape[0] * tile.shape[1])
+            return lambda: model.run(tile, 0.5, "deconv")
+
+        surface = NetworkPass(source, TileRunner(model, 0.5, 96, run))
+        surface.paste(box, pixels := surface.empty(box))
+        return pixels, max(areas.pop() for _ in list(areas))
+
+    whole, whole_area = pasted(everything := source.box.scaled(2))
+    for box in Box(0, 0, 32, 16), Box(150, 3, 186, 40), Box(5, 170, 50, 180), Box(97, 99, 98, 100):
+        part, area = pasted(box)
+        np.testing.assert_array_equal(part, whole[box.within(everything)])
+        assert area < whole_area
+
+
 @pytest.mark.parametrize("scale", [2, 3, 4])
 @pytest.mark.usefixtures("on_each_backend")
 def test_both_sub_pixel_paths_give_identical_pixels(bigger, scale):

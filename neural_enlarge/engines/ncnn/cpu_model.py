@@ -21,7 +21,7 @@ from neural_enlarge.models.spec import ModelSpec, Precision
 _NETS_KEPT = 8
 _MOST_THREADS = 16
 # Winograd passes over its data several times, which pays only while that stays in the cache.
-_CACHED_SIDE, _CACHED_SIDE_IF_TINY = 96, 128
+_CACHED_SIDE, _CACHED_SIDE_IF_THIN = 96, 128
 _NARROW_OVERLAP = 16  # more would be too much of so small a tile
 
 
@@ -30,11 +30,14 @@ class NcnnModel(LoadedModel):
 
     backend = "ncnn"
     packs_small_pictures = False
+    shape_step = 1
 
     def __init__(self, spec: ModelSpec, device: Device, cores: int | None = None) -> None:
         super().__init__(spec, device, "float32")
         self._cores: int = cores or min(ncnn.get_physical_cpu_count(), usable_cores())
         self._tile_per_core = spec.border == "extend" and spec.overlap <= _NARROW_OVERLAP
+        if self._tile_per_core:  # Winograd's 4 px blocks carry rounding 2 px further in each layer
+            self.rounding_reach = 2 * spec.reach
         self._pools = _new_pools()
         self._loading = threading.Lock()  # two tiles at once must not load one net twice
         self._net = lru_cache(_NETS_KEPT)(self._load)
@@ -44,7 +47,8 @@ class NcnnModel(LoadedModel):
         side = processor_side(self.spec)
         if not self._tile_per_core:
             return side
-        return min(side, _CACHED_SIDE_IF_TINY if self.spec.cost_class == "tiny" else _CACHED_SIDE)
+        is_thin = self.spec.cost_class == "tiny" and self.spec.scale <= 2
+        return min(side, _CACHED_SIDE_IF_THIN if is_thin else _CACHED_SIDE)
 
     @property
     def concurrency(self) -> int:

@@ -82,16 +82,17 @@ class LoadedNet:
     def _inputs(self, tile: np.ndarray, level: float) -> dict[str, Any]:
         import ncnn
 
-        is_bytes, source = tile.dtype == np.uint8, tile.transpose(2, 0, 1)
         inputs = {INPUT: ncnn.Mat(tile.shape[1], tile.shape[0], self._network.values[0].channels)}
         planes = inputs[INPUT].numpy()
-        np.divide(source, np.float32(255 if is_bytes else 1), out=planes[:3])
-        planes[3:] = level
+        colours = planes[:3]
+        colours[:], planes[3:] = tile.transpose(2, 0, 1), level
         if self._network.adds_input:
-            if lost := self._network.lost_border:
-                source = source[:, lost:-lost, lost:-lost]
+            lost = self._network.lost_border
+            source = colours[:, lost:-lost, lost:-lost] if lost else colours
             inputs[SKIP] = ncnn.Mat(*source.shape[::-1])
             inputs[SKIP].numpy()[:] = source
+        if tile.dtype == np.uint8:
+            colours /= 255
         return inputs
 
     def _extract(self, inputs: dict[str, Any], pools: tuple[Any, Any], result: Any) -> None:

@@ -78,7 +78,7 @@ class _Graphs(LoadedModel):
 
 
 class TensorFlowModel(_Graphs):
-    ignores_tile_shape = True
+    rounding_reach = 0
 
     @property
     def tile_side(self) -> int:

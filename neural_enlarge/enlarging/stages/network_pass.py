@@ -2,8 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -14,11 +13,10 @@ from neural_enlarge.enlarging.surfaces import Surface, Tiled
 from neural_enlarge.models.spec import ModelSpec
 from neural_enlarge.prefetch import Pending
 
-SHAPE_STEP = CELL  # engines prepare anew for each shape, so there should be few
-_PART_STEP = 32
+_PART_STEPS = 4  # a part of a tile goes by so many of the model's shape steps
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class TileRunner:
     """A loaded model at one damage level, for 8- or 16-bit RGB tiles."""
 
@@ -26,6 +24,7 @@ class TileRunner:
     level: float
     tile_side: int
     run: Callable[[np.ndarray], Pending]  # starts `LoadedModel.run`
+    _offset: np.ndarray | None = field(default=None, init=False)
 
     @property
     def spec(self) -> ModelSpec:
@@ -40,15 +39,17 @@ class TileRunner:
     def _in_16_bits(self, result: np.ndarray) -> np.ndarray:
         if self.spec.takes_level and self.spec.border == "extend":
             scale, width = self.spec.scale, result.shape[1]
-            offsets = np.tile(self._offset, (1, width // scale, 1))
+            offsets = np.tile(self._flat_offset(), (1, width // scale, 1))
             result = (result.reshape(-1, scale, width, 3) - offsets).reshape(result.shape)
         return np.clip(result + 0.5, 0, 65535, out=result).astype(np.uint16)
 
-    @cached_property
-    def _offset(self) -> np.ndarray:
+    def _flat_offset(self) -> np.ndarray:
         """Our networks move every flat colour by the same part of an 8-bit level."""
-        side = 2 * self.spec.reach + 1
-        return self.run(np.zeros((side, side, 3), np.float32))() * 65535
+        # Not a `cached_property`: all share one lock in Python 3.11, and a paused batch waits here.
+        if self._offset is None:
+            side = 2 * self.spec.reach + 1
+            self._offset = self.run(np.zeros((side, side, 3), np.float32))() * 65535
+        return self._offset
 
 
 class NetworkPass(Tiled):
@@ -58,7 +59,7 @@ class NetworkPass(Tiled):
     """
 
     def __init__(self, source: Surface, runner: TileRunner) -> None:
-        scale, step = runner.spec.scale, math.lcm(SHAPE_STEP, runner.spec.step)
+        scale, step = runner.spec.scale, math.lcm(CELL, runner.spec.step)
         width, height = (_even_side(n, runner.tile_side, step) * scale for n in source.size)
         super().__init__(source, (source.size[0] * scale, source.size[1] * scale), (width, height))
         self.runner = runner
@@ -107,9 +108,11 @@ class NetworkPass(Tiled):
     def enough_for(self, part: Box, tile: Box) -> Box:
         # A result with too little overlap depends on the tile's shape on any engine.
         model = self.runner.model
-        if not model.ignores_tile_shape or model.overlap < model.spec.reach:
+        if model.rounding_reach is None or model.overlap < model.spec.reach:
             return tile
-        step = math.lcm(_PART_STEP, model.spec.step) * self.scale
+        step = math.lcm(CELL, _PART_STEPS * model.shape_step, model.spec.step) * self.scale
+        further = model.rounding_reach * self.scale
+        part = part._replace(right=part.right + further, bottom=part.bottom + further)
         return part.reduced(step).scaled(step).overlap(tile)
 
     def _corrected(self, box: Box, window: Box, pixels: np.ndarray) -> np.ndarray:
@@ -123,7 +126,7 @@ class NetworkPass(Tiled):
         """What the network must see to give `core`, and where that lies."""
         spec = self.runner.spec
         if spec.border == "extend":
-            window = _rounded_up(core, SHAPE_STEP).grown(spec.reach)
+            window = _rounded_up(core, self.runner.model.shape_step).grown(spec.reach)
             return self.source.read_around(window), window
         window = core.grown(self.runner.model.overlap)
         if self.wraps:
