@@ -173,16 +173,16 @@ class Batch(Controls):
 
     def _start(self, tasks: list[Task]) -> None:
         """The first pictures are read while the engine opens."""
-        lots = defaultdict(list)
+        by_settings = defaultdict(list)
         for task in tasks:
             if not task.copies:
-                lots[task.settings].append(task)
-        self._pipeline.is_held = not self._ready.issuperset(lots)
+                by_settings[task.settings].append(task)
+        self._pipeline.is_held = not self._ready.issuperset(by_settings)
         self._pipeline.add(tasks)
         self._pipeline.start_more()
         if self._pipeline.is_held:
-            self._reporter.announce(lots, len(tasks), self._enlarger)
-            self._ready.update(lots)
+            self._reporter.announce(by_settings, len(tasks), self._enlarger)
+            self._ready.update(by_settings)
             self._pipeline.is_held = False
 
     def _attend(self) -> None:

@@ -21,7 +21,7 @@ from neural_enlarge.enlarging.stages.resizing import Blended, Repeated, Resized
 from neural_enlarge.enlarging.surfaces import Pixels, Surface
 from neural_enlarge.measures import Size
 from neural_enlarge.models.library.library import PIXELS
-from neural_enlarge.pictures.background import under_profile
+from neural_enlarge.pictures.colour.background import under_profile
 from neural_enlarge.pictures.picture import Picture, has_alpha, size_of
 from neural_enlarge.settings import Settings
 

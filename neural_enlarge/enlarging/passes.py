@@ -27,10 +27,6 @@ def is_quick(settings: Settings) -> bool:
     return load_model(settings.model).is_light
 
 
-def takes_level(settings: Settings) -> bool:
-    return load_model(settings.model).takes_level
-
-
 def can_share_tiles(size: Size, settings: Settings) -> bool:
     """Whether pictures of this size are quicker when enlarged together."""
     return max(size) <= LARGEST_PACKED_SIDE and is_quick(settings)

@@ -59,6 +59,11 @@ class ModelSpec:
         """Whether pictures can lie side by side in a tile. Zero padding needs the real edge."""
         return self.border == "extend"
 
+    @property
+    def keeps_flat_colour(self) -> bool:
+        """Whether all flat colours move alike, as in any network that `train` makes."""
+        return self.takes_level and self.border == "extend"
+
     @cached_property
     def cost_class(self) -> CostClass:
         """Models of one class are quickest on the same device."""

@@ -11,8 +11,7 @@ from typing import TypeVar
 import numpy as np
 
 from neural_enlarge.errors import PictureError
-from neural_enlarge.pictures import background
-from neural_enlarge.pictures.colour import conversion, png_gamma
+from neural_enlarge.pictures.colour import background, conversion, png_gamma
 from neural_enlarge.pictures.formats import OutputFormat
 from neural_enlarge.pictures.picture import Picture, has_alpha
 from neural_enlarge.prefetch import prefetched

@@ -9,8 +9,7 @@ import numpy as np
 from PIL import Image
 
 from neural_enlarge.errors import PictureError
-from neural_enlarge.pictures import compression_damage
-from neural_enlarge.pictures.codecs import pillow_codecs
+from neural_enlarge.pictures.codecs import compression_damage, pillow_codecs
 from neural_enlarge.pictures.codecs.table import READERS, reading_errors
 from neural_enlarge.pictures.colour import conversion, profiles
 from neural_enlarge.pictures.metadata import carrying, exif, upright

@@ -9,7 +9,7 @@ import pyvips
 from PIL import Image, ImageChops, ImageOps, ImageStat
 
 from neural_enlarge import enlarge_files
-from neural_enlarge.pictures.colour import conversion as colour
+from neural_enlarge.pictures.colour import conversion
 from neural_enlarge.pictures.formats import choose_format
 from neural_enlarge.pictures.header import read_header
 from neural_enlarge.pictures.picture import size_of
@@ -21,8 +21,8 @@ from tests.pictures.viewer import frames_shown
 
 
 def on_white(pixels, profile=None):
-    pixels = colour.as_rgb(colour.to_8_bits(np.atleast_3d(pixels)))
-    pixels = colour.to_srgb(pixels, profile) if profile else pixels
+    pixels = conversion.as_rgb(conversion.to_8_bits(np.atleast_3d(pixels)))
+    pixels = conversion.to_srgb(pixels, profile) if profile else pixels
     return 255 - (255 - pixels[..., :3]) * (pixels[..., 3:] / 255 if pixels.shape[2] == 4 else 1)
 
 

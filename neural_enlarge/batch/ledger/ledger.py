@@ -30,7 +30,7 @@ class Entry(NamedTuple):
     output: str
     wanted: str  # the path that it would have had with nothing in the way
     source: str
-    recipe: str
+    settings_hash: str  # in the column `recipe`
     output_file: Fingerprint
     source_file: Fingerprint
     output_size: Size
@@ -43,7 +43,7 @@ class Entry(NamedTuple):
     def to_row(self) -> tuple[Any, ...]:
         files = (value for file in self[4:6] for value in (*file.stamp, file.inode, file.digest))
         sizes = *self.output_size, *self.source_size
-        return *map(os.fsencode, self[:3]), self.recipe, *files, *sizes, *self[8:11]
+        return *map(os.fsencode, self[:3]), self.settings_hash, *files, *sizes, *self[8:11]
 
     @classmethod
     def from_row(cls, row: tuple[Any, ...]) -> "Entry":

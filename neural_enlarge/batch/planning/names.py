@@ -128,18 +128,18 @@ class Names:
         return entry is None or not os.path.lexists(entry.source)
 
     def _is_up_to_date(self, entry: Entry, task: Task) -> bool:
-        if entry.source == task.real_source and task.recipe.made(entry):
+        if entry.source == task.real_source and task.matches(entry):
             with suppress(OSError):
                 return self._ledger.has_same_source(entry, os.stat(entry.source))
         return False
 
     def _earlier_name(self, task: Task) -> Verdict | None:
         entries = self._ledger.results_of(task.real_source)
-        entries.sort(key=lambda e: (not task.recipe.made(e), e.source_file.stamp != task.stamp))
+        entries.sort(key=lambda e: (not task.matches(e), e.source_file.stamp != task.stamp))
         for entry in entries:
             name = os.path.basename(entry.output)
             is_labelled = entry.output != entry.wanted and not re.search(r" \(\d+\)\.\w+$", name)
-            if is_labelled and not task.recipe.made(entry):  # its name may say another model
+            if is_labelled and not task.matches(entry):  # its name may say another model
                 continue
             if entry.wanted == task.wanted and (
                 verdict := self._try(task, name, task.settings.overwrite)
@@ -184,7 +184,7 @@ class Names:
             return "write" if overwrite else None
         if entry.row > task.redo_up_to and self._is_up_to_date(entry, task):
             return task.skipped(entry)
-        if task.recipe.made(entry) or task.settings.overwrite or self.conflicts == "replace":
+        if task.matches(entry) or task.settings.overwrite or self.conflicts == "replace":
             return "write"
         if self.conflicts == "keep":
             task.label = None if task.copies else load_model(task.settings.model).name

@@ -12,7 +12,7 @@ from pathlib import Path
 from neural_enlarge.batch import comics
 from neural_enlarge.batch.events import Result
 from neural_enlarge.batch.ledger.ledger import Ledger
-from neural_enlarge.batch.ledger.recipe import Recipe
+from neural_enlarge.batch.ledger.settings_hash import SettingsHash
 from neural_enlarge.batch.paths import RealPaths, Stamp
 from neural_enlarge.batch.planning import limits
 from neural_enlarge.batch.planning.conversion import conversions_of
@@ -74,7 +74,7 @@ def make_plan(
 
 
 class Planner:
-    """Plans one batch, which may get its sources in several lots."""
+    """Plans one batch, which may be given more sources while it runs."""
 
     def __init__(self, ledger: Ledger, conflicts: Conflicts) -> None:
         self.names = Names(ledger, conflicts)
@@ -140,7 +140,7 @@ class Planner:
             given = sorted(map(os.path.realpath, {each.root or each.path for each in sources}))
             output = settings.output and os.path.realpath(settings.output)
             places = hashlib.sha256(ascii((given, output, settings.suffix)).encode()).hexdigest()
-            keys = [f"{recipe} {places[:24]}" for recipe in Recipe.of(settings)]
+            keys = [f"{each} {places[:24]}" for each in SettingsHash.of(settings)]
             begun = (row for row in map(self._ledger.unfinished_overwrite, keys) if row is not None)
             self._overwrites[settings] = keys, next(begun, self._ledger.last_row())
         return self._overwrites[settings][1]
@@ -152,7 +152,7 @@ class _Inspector:
     def __init__(self, settings: Settings, ledger: Ledger, names: Names, redo_up_to: int) -> None:
         check_model(settings)
         self._settings = settings
-        self._recipe = Recipe.of(settings)
+        self._hash = SettingsHash.of(settings)
         self._ledger = ledger
         self._names = names
         self._redo_up_to = redo_up_to
@@ -181,7 +181,7 @@ class _Inspector:
         access = self._permissions.access(source, real, status, place.real_folder)
         stamp = Stamp.of(status)
         task = Task(
-            request, self._recipe, redo_up_to, real, stamp, access, conversions, place, extension
+            request, self._hash, redo_up_to, real, stamp, access, conversions, place, extension
         )
         try:
             limits.check_task(task, reusable_bytes)
@@ -198,7 +198,7 @@ class _Inspector:
             wanted = self._destinations.avoiding(real, place, extension).name(extension)
             if (
                 entry.row > redo_up_to
-                and self._recipe.made(entry)
+                and self._hash.matches(entry)
                 and entry.wanted == place.real_path(wanted)
                 and self._ledger.has_same_source(entry, status)
                 and self._ledger.is_untouched(entry)

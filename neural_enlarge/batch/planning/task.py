@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from neural_enlarge.batch.events import Result
 from neural_enlarge.batch.ledger.ledger import Entry
-from neural_enlarge.batch.ledger.recipe import Recipe
+from neural_enlarge.batch.ledger.settings_hash import SettingsHash
 from neural_enlarge.batch.paths import Stamp
 from neural_enlarge.batch.planning.destinations import Place
 from neural_enlarge.batch.planning.permissions import Access
@@ -28,7 +28,7 @@ SMALL_RESULT_PIXELS = 640**2
 @dataclass(slots=True, eq=False)
 class Task:
     request: Request
-    recipe: Recipe
+    settings_hash: SettingsHash
     redo_up_to: int  # the ledger's last row that does not count as done
     real_source: str
     stamp: Stamp  # the source's
@@ -121,6 +121,10 @@ class Task:
     def wanted(self) -> str:
         """The real path that the result gets if nothing is in the way."""
         return self.place.real_path(self.place.name(self.extension))
+
+    def matches(self, entry: Entry) -> bool:
+        """Whether that result was made with this task's settings."""
+        return self.settings_hash.matches(entry)
 
     def skipped(self, entry: Entry) -> Result:
         return skipped(self.request, self.output, entry)

@@ -31,14 +31,18 @@ class Reporter:
     def summary(self) -> Summary:
         return self.meter.summary(self._device)
 
-    def announce(self, lots: dict[Settings, list[Task]], pictures: int, enlarger: Enlarger) -> None:
+    def announce(
+        self, by_settings: dict[Settings, list[Task]], pictures: int, enlarger: Enlarger
+    ) -> None:
         """Open the engine for these tasks. If they are the first, say how long they will take."""
-        devices = [enlarger.device(settings) for settings in lots]
+        devices = [enlarger.device(settings) for settings in by_settings]
         if self._device is None:
-            self.meter.estimated_seconds = sum(_seconds(*lot, enlarger) for lot in lots.items())
+            self.meter.estimated_seconds = sum(
+                _seconds(*each, enlarger) for each in by_settings.items()
+            )
             self._device = devices[0].id
             self.send(Started(devices[0], pictures, self.meter.estimated_seconds))
-        if any(each.denoise != "auto" and not load_model(each.model).takes_level for each in lots):
+        if any(s.denoise != "auto" and not load_model(s.model).takes_level for s in by_settings):
             self.send(Notice("this model cannot be told how much noise to remove"))
 
     def result(self, result: Result, pixels: int = 0) -> None:

@@ -12,8 +12,8 @@ from PIL import ExifTags, Image, ImageFilter
 from neural_enlarge.batch import comics
 from neural_enlarge.errors import PictureError
 from neural_enlarge.measures import Size
-from neural_enlarge.pictures.background import flattened
 from neural_enlarge.pictures.codecs.table import READERS
+from neural_enlarge.pictures.colour.background import flattened
 from neural_enlarge.pictures.file_types import START_BYTES, identify
 from neural_enlarge.pictures.header import read_header_from
 from neural_enlarge.pictures.picture import Header

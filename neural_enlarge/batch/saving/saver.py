@@ -143,7 +143,9 @@ def _entry(task: Task, facts: Facts, output_file: Fingerprint) -> Entry:
     paths = task.real_output, task.wanted, task.real_source
     files = output_file._replace(inode=None), facts.source
     sizes = task.sizes[0], task.header.size
-    return Entry(*paths, task.recipe.current, *files, *sizes, facts.work.model, facts.work.denoise)
+    return Entry(
+        *paths, task.settings_hash.current, *files, *sizes, facts.work.model, facts.work.denoise
+    )
 
 
 def _trash(path: str) -> bool:

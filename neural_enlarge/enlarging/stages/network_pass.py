@@ -37,14 +37,14 @@ class TileRunner:
         return lambda: self._in_16_bits(result() * 65535)
 
     def _in_16_bits(self, result: np.ndarray) -> np.ndarray:
-        if self.spec.takes_level and self.spec.border == "extend":
+        if self.spec.keeps_flat_colour:
             scale, width = self.spec.scale, result.shape[1]
             offsets = np.tile(self._flat_offset(), (1, width // scale, 1))
             result = (result.reshape(-1, scale, width, 3) - offsets).reshape(result.shape)
         return np.clip(result + 0.5, 0, 65535, out=result).astype(np.uint16)
 
     def _flat_offset(self) -> np.ndarray:
-        """Our networks move every flat colour by the same part of an 8-bit level."""
+        """The part of an 8-bit level by which the network moves every flat colour."""
         # Not a `cached_property`: all share one lock in Python 3.11, and a paused batch waits here.
         if self._offset is None:
             side = 2 * self.spec.reach + 1

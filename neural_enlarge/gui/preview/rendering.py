@@ -23,7 +23,7 @@ from neural_enlarge.enlarging.tile_cache import TileCache
 from neural_enlarge.errors import PictureError
 from neural_enlarge.gui.preview.viewport import Area, Patch, Viewport
 from neural_enlarge.measures import Size
-from neural_enlarge.pictures.background import flattened, under_profile
+from neural_enlarge.pictures.colour.background import flattened, under_profile
 from neural_enlarge.pictures.colour.conversion import to_8_bits
 from neural_enlarge.pictures.formats import choose_format
 from neural_enlarge.pictures.header import read_header

@@ -16,7 +16,7 @@ from typing import BinaryIO, NamedTuple
 import numpy as np
 
 from neural_enlarge.errors import PictureError
-from neural_enlarge.pictures import compression_damage
+from neural_enlarge.pictures.codecs import compression_damage
 from neural_enlarge.pictures.codecs.heif import boxes, heic
 from neural_enlarge.pictures.codecs.jpeg import writer as jpeg_writer
 from neural_enlarge.pictures.colour import conversion, profiles

@@ -7,7 +7,7 @@ import numpy as np
 from PIL import Image
 
 from neural_enlarge.errors import PictureError
-from neural_enlarge.pictures.background import flattened
+from neural_enlarge.pictures.colour.background import flattened
 from neural_enlarge.pictures.reading import read_picture
 from neural_enlarge.training.data.examples import TILE_SIDE
 

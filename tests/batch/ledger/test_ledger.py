@@ -13,15 +13,15 @@ import pytest
 
 from neural_enlarge.batch.ledger.database import FORMAT_VERSION
 from neural_enlarge.batch.ledger.ledger import clear_history
-from neural_enlarge.batch.ledger.recipe import Recipe
+from neural_enlarge.batch.ledger.settings_hash import SettingsHash
 from neural_enlarge.errors import BatchError
 from neural_enlarge.locations import resource
 from neural_enlarge.settings import Settings
 from tests.batch.helpers import batch, files, picture, run, statuses
 
 
-def recipe_of(settings):
-    return Recipe.of(settings).current
+def hash_of(settings):
+    return SettingsHash.of(settings).current
 
 
 def swap(first, second, by_renaming=True):
@@ -49,26 +49,26 @@ def test_a_rerun_does_only_what_is_missing():
     assert statuses(run("in", output="elsewhere")) == ["done"] * 4
 
 
-def test_only_what_affects_the_picture_is_in_the_recipe():
+def test_only_what_affects_the_picture_is_in_the_settings_hash():
     same = [{}, {"scale": 2}, {"subpixel": "phase-shift"}, {"device": "cpu"}, {"overwrite": True}]
-    assert len({recipe_of(Settings(**options)) for options in same}) == 1
+    assert len({hash_of(Settings(**options)) for options in same}) == 1
     other = [{}, {"scale": 3}, {"denoise": 0}, {"strength": 0.5}, {"dpi": 72}]
     other += [{"width": 50}, {"height": 50}, {"metadata": "none"}, {"seamless": True}]
-    assert len({recipe_of(Settings(**options)) for options in other}) == len(other)
+    assert len({hash_of(Settings(**options)) for options in other}) == len(other)
 
 
 def test_a_model_is_known_by_its_contents():
-    def recipe(name, bundled):
-        return recipe_of(Settings(model=shutil.copy(resource(f"models/{bundled}"), name)))
+    def model_hash(name, bundled):
+        return hash_of(Settings(model=shutil.copy(resource(f"models/{bundled}"), name)))
 
-    first = recipe("a.safetensors", "fast-2x.safetensors")
-    assert recipe("b.safetensors", "fast-2x.safetensors") == first
-    assert recipe("a.safetensors", "fast-3x.safetensors") != first
+    first = model_hash("a.safetensors", "fast-2x.safetensors")
+    assert model_hash("b.safetensors", "fast-2x.safetensors") == first
+    assert model_hash("a.safetensors", "fast-3x.safetensors") != first
 
 
 def test_results_of_release_0_1_are_known_though_the_bundled_weights_have_changed():
-    recipes = [recipe_of(Settings(model=model, scale=4)) for model in ("standard", "fast")]
-    assert recipes == ["53fe6a49c2b7c67eec67fbb6", "8cc5af33c141a54ae7a1ab49"]
+    hashes = [hash_of(Settings(model=model, scale=4)) for model in ("standard", "fast")]
+    assert hashes == ["53fe6a49c2b7c67eec67fbb6", "8cc5af33c141a54ae7a1ab49"]
 
 
 def test_running_again_replaces_our_own_result():

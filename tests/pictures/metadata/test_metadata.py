@@ -10,8 +10,7 @@ from hypothesis import strategies as st
 from PIL import Image, IptcImagePlugin, PngImagePlugin
 
 from neural_enlarge.pictures.formats import FORMATS
-from neural_enlarge.pictures.metadata import carrying as metadata
-from neural_enlarge.pictures.metadata import exif, tiff_tags
+from neural_enlarge.pictures.metadata import carrying, exif, tiff_tags
 from neural_enlarge.pictures.picture import Metadata
 from neural_enlarge.pictures.reading import read_picture
 from neural_enlarge.settings import Settings
@@ -174,7 +173,7 @@ def test_damaged_blocks_cost_only_themselves(tmp_path):
     )
     result, notes = converted(jpeg_with(tmp_path / "a.jpg", *broken), metadata="no-location")
     assert difference(np.asarray(Image.open(result))[::2, ::2], smooth()) < 3
-    assert notes == (metadata.DAMAGED_EXIF, metadata.DAMAGED_XMP)
+    assert notes == (carrying.DAMAGED_EXIF, carrying.DAMAGED_XMP)
     assert b"Atlantis" not in result.read_bytes()
 
 
@@ -224,6 +223,6 @@ def test_damaged_metadata_never_raises_or_keeps_gps(at, value, cut, format):
         xmp=damaged(packet('tiff:Orientation="6"')),
         iptc=damaged(iptc_resources()[34:]),
     )
-    cleaned, _ = metadata.for_result(source, (9, 9), Settings(metadata="no-location"))
-    fitted, _ = metadata.for_format(cleaned, FORMATS[format])
+    cleaned, _ = carrying.for_result(source, (9, 9), Settings(metadata="no-location"))
+    fitted, _ = carrying.for_format(cleaned, FORMATS[format])
     assert tiff_tags.GPS not in (exif.parse(fitted.exif) or ())

@@ -5,7 +5,7 @@ from typing import BinaryIO
 
 import numpy as np
 
-from neural_enlarge.pictures import compression_damage
+from neural_enlarge.pictures.codecs import compression_damage
 from neural_enlarge.pictures.codecs.dds import blocks, layout, plain
 from neural_enlarge.pictures.colour import conversion
 from neural_enlarge.pictures.metadata import upright

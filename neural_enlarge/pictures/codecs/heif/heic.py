@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING, BinaryIO
 import numpy as np
 
 from neural_enlarge.errors import PictureError
-from neural_enlarge.pictures import compression_damage
-from neural_enlarge.pictures.codecs import pillow_codecs
+from neural_enlarge.pictures.codecs import compression_damage, pillow_codecs
 from neural_enlarge.pictures.codecs.heif import boxes, gain_map
 from neural_enlarge.pictures.codecs.png import chunks as png_chunks
 from neural_enlarge.pictures.colour import conversion, profiles

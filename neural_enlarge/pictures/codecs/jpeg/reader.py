@@ -12,7 +12,7 @@ from typing import BinaryIO
 import numpy as np
 
 from neural_enlarge.measures import Size
-from neural_enlarge.pictures import compression_damage
+from neural_enlarge.pictures.codecs import compression_damage
 from neural_enlarge.pictures.codecs.jpeg import scans, ultra_hdr
 from neural_enlarge.pictures.codecs.jpeg.segments import (
     END,

@@ -6,7 +6,8 @@ from typing import BinaryIO
 
 import numpy as np
 
-from neural_enlarge.pictures import compression_damage, notes
+from neural_enlarge.pictures import notes
+from neural_enlarge.pictures.codecs import compression_damage
 from neural_enlarge.pictures.codecs.tiff import decoding, pages
 from neural_enlarge.pictures.codecs.tiff.pages import (
     BITS,

@@ -7,8 +7,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import BinaryIO
 
-from neural_enlarge.pictures import compression_damage
-from neural_enlarge.pictures.codecs import pillow_codecs
+from neural_enlarge.pictures.codecs import compression_damage, pillow_codecs
 from neural_enlarge.pictures.metadata import exif, upright
 from neural_enlarge.pictures.notes import CREDENTIALS_DROPPED
 from neural_enlarge.pictures.picture import Header, Metadata, Picture

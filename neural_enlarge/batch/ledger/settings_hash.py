@@ -16,21 +16,21 @@ _FIRST_DIGESTS = {
 }
 
 
-class Recipe(NamedTuple):
+class SettingsHash(NamedTuple):
     """A hash of all that affects a result."""
 
     current: str
     version_1: str  # of the same command under version 1, whose default model was `standard`
 
     @classmethod
-    def of(cls, settings: Settings) -> "Recipe":
+    def of(cls, settings: Settings) -> "SettingsHash":
         model = settings.model
         return cls(
             _hash(settings, model), _hash(settings, "standard" if model == "auto" else model)
         )
 
-    def made(self, entry: Entry) -> bool:
-        return entry.recipe == (self.version_1 if entry.version == 1 else self.current)
+    def matches(self, entry: Entry) -> bool:
+        return entry.settings_hash == (self.version_1 if entry.version == 1 else self.current)
 
 
 def _hash(settings: Settings, model: str) -> str:

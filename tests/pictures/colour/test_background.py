@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from neural_enlarge.pictures.background import flattened, under_profile
+from neural_enlarge.pictures.colour.background import flattened, under_profile
 from tests.pictures.samples import noise, saved, shown, stock_profile
 
 
