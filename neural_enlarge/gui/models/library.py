@@ -11,7 +11,7 @@ from neural_enlarge.cancellation import CancelToken
 from neural_enlarge.errors import reason_for
 from neural_enlarge.gui.common import words
 from neural_enlarge.gui.common.background import Background
-from neural_enlarge.gui.models.titles import Facts, entry_for
+from neural_enlarge.gui.models.titles import ModelFacts, entry_for
 from neural_enlarge.models.library.catalogue import CatalogueEntry
 from neural_enlarge.models.library.download import download_model
 from neural_enlarge.models.library.library import (
@@ -37,7 +37,7 @@ class Library(QObject):
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self.models = {name: ListedModel(name, "bundled") for name in BUNDLED}
-        self.facts: dict[str, Facts] = {}
+        self.facts: dict[str, ModelFacts] = {}
         self.samples: dict[str, QImage] = {}  # each a before and an after, side by side
         self.downloading: CatalogueEntry | None = None
         self.downloaded_bytes = 0
@@ -59,14 +59,14 @@ class Library(QObject):
     def read_facts(self, names: Iterable[str], cancel: CancelToken | None = None) -> None:
         """`facts_read` follows for each whose facts are not yet known."""
 
-        def read(name: str, is_installed: bool) -> Facts:
+        def read(name: str, is_installed: bool) -> ModelFacts:
             if cancel:
                 cancel.check()
             return self.facts.get(name) or _facts_of(name, is_installed)
 
-        def keep(name: str, outcome: Facts | Exception) -> None:
+        def keep(name: str, outcome: ModelFacts | Exception) -> None:
             if isinstance(outcome, Exception):
-                outcome = Facts(problem=words.sentence(reason_for(outcome)))
+                outcome = ModelFacts(problem=words.sentence(reason_for(outcome)))
             self.facts[name] = outcome
             self.facts_read.emit(name)
 
@@ -123,13 +123,13 @@ class Library(QObject):
         self.failed.emit(reason_for(error))
 
 
-def _facts_of(name: str, is_installed: bool) -> Facts:
+def _facts_of(name: str, is_installed: bool) -> ModelFacts:
     standard = load_model("standard").specs[4].multiply_adds
     if not is_installed and (entry := entry_for(name)):
-        return Facts(entry.architecture, (entry.scale,), entry.multiply_adds / standard)
+        return ModelFacts(entry.architecture, (entry.scale,), entry.multiply_adds / standard)
     model = load_model(name)
     if not model.specs:
-        return Facts(takes_level=model.takes_level)
+        return ModelFacts(takes_level=model.takes_level)
     spec = model.specs[max(model.specs)]
     work = spec.multiply_adds / standard
-    return Facts(spec.architecture, tuple(model.specs), work, model.takes_level)
+    return ModelFacts(spec.architecture, tuple(model.specs), work, model.takes_level)

@@ -19,7 +19,7 @@ _TITLES = {
 _SPEEDS = (4, tr("Quick")), (20, tr("Slower")), (100, tr("Slow")), (math.inf, tr("Very slow"))
 
 
-class Facts(NamedTuple):
+class ModelFacts(NamedTuple):
     """What is known of a model once its file has been read."""
 
     architecture: str = ""
@@ -39,7 +39,7 @@ def model_title(name: str) -> str:
     return _TITLES.get(name) or (Path(name).stem if is_model_file(Path(name)) else name)
 
 
-def model_purpose(name: str, facts: Facts | None) -> str:
+def model_purpose(name: str, facts: ModelFacts | None) -> str:
     """Nobody says what an added model is for, so it is described by what it is."""
     if name == AUTO:
         return tr("Repairs damaged pictures, and keeps clean ones true")
@@ -51,7 +51,7 @@ def model_purpose(name: str, facts: Facts | None) -> str:
     return f"{kind_text(facts)}. {speed_text(facts)}"
 
 
-def kind_text(facts: Facts) -> str:
+def kind_text(facts: ModelFacts) -> str:
     if not facts.scales:
         return ""
     scales = ", ".join(f"{scale}×" for scale in facts.scales)
@@ -59,7 +59,7 @@ def kind_text(facts: Facts) -> str:
     return f"{architecture}, {scales}"
 
 
-def speed_text(facts: Facts) -> str:
+def speed_text(facts: ModelFacts) -> str:
     if facts.problem:
         return ""
     if facts.work < 1.5:

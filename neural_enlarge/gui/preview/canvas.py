@@ -4,13 +4,14 @@ from dataclasses import dataclass, replace
 
 from neural_enlarge.enlarging.sizing import Layout
 from neural_enlarge.gui.preview.viewport import Area, Box
+from neural_enlarge.measures import Size
 
 
 @dataclass(frozen=True)
 class Canvas:
     """All that the view can show: the whole enlarged picture, with any padding around it."""
 
-    size: tuple[int, int]
+    size: Size
     picture: Box
     saved: Box
 

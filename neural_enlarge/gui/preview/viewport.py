@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QImage
 
+from neural_enlarge.measures import Size
+
 MAX_ZOOM = 32.0
 MAX_FIT = 4.0  # an icon is not blown up to fill the window
 
@@ -27,8 +29,8 @@ class Patch:
 class Viewport:
     """`pane` is in device pixels, so at a zoom of 1 a pixel of the result is one on the screen."""
 
-    picture: tuple[int, int]
-    pane: tuple[int, int]
+    picture: Size
+    pane: Size
     wanted_zoom: float | None = None  # None fits the picture in the pane
     centre: tuple[float, float] = (0.5, 0.5)  # a fraction of the picture, to outlast a new size
 

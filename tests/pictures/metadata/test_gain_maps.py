@@ -1,10 +1,8 @@
 """Sources are made by libvips or byte by byte. libvips shows the results as an HDR screen would."""
 
 import io
-import os
 import struct
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pillow_heif
@@ -225,10 +223,8 @@ def test_heic_and_avif_give_their_map_to_a_jpeg(tmp_path, name, is_apple):
     ("name", "most"),
     [("camera_jpeg/seine_sdr_gainmap_srgb.jpg", 2.42), ("icc/apple_gainmap_old.jpg", 8)],
 )
-def test_real_photos_stay_hdr(tmp_path, name, most):
-    if not (folder := os.environ.get("NEURAL_ENLARGE_REFERENCE_DATA")):
-        pytest.skip("needs the reference data")
-    (tmp_path / "a.jpg").write_bytes(Path(folder, "formats", name).read_bytes())
+def test_real_photos_stay_hdr(tmp_path, reference_data, name, most):
+    (tmp_path / "a.jpg").write_bytes((reference_data / "formats" / name).read_bytes())
     result, notes = converted(tmp_path / "a.jpg")
     shown = pyvips.Image.uhdrload_buffer(result.read_bytes())
     assert (notes, shown.get("gainmap-max-content-boost")[0]) == ((), pytest.approx(most, 0.01))
