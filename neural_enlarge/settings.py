@@ -154,6 +154,11 @@ class Settings:
         return paper_inches(self.print) if self.print else None
 
     @property
+    def fills_transparency(self) -> bool:
+        """A padded picture lies on the background, or a cut-out would stand between two bars."""
+        return self.fit == "pad" and self.alpha != "data" and not self.normal_map
+
+    @property
     def background_rgb(self) -> tuple[int, int, int]:
         red, green, blue = bytes.fromhex(self.background.replace("white", "#ffffff")[1:])
         return red, green, blue

@@ -52,6 +52,23 @@ def test_shop():
     assert result.stat().st_size > 900_000
 
 
+@pytest.mark.parametrize(
+    ("mode", "size", "name"),
+    [("RGBA", (20, 10), "a.png"), ("LA", (40, 40), "a.png"), ("RGBA", (80, 60), "a.tiff")],
+)
+def test_a_padded_cut_out_lies_on_the_background_in_any_format(mode, size, name, capsys):
+    cut_out = Image.new(mode, size)
+    cut_out.paste("white", (size[0] // 2, 0, *size))
+    cut_out.save(name)
+    options = "--size 40x40 --fit pad --background blue -m fast --device cpu -o out --json"
+    assert main(["run", name, *options.split()]) == 0
+    result = opened(*Path("out").glob("a*"))
+    assert (result.mode, result.size) == ("RGB", (40, 40))
+    found = [result.getpixel(point) for point in ((2, 0), (2, 20), (37, 20))]
+    np.testing.assert_allclose(found, [(0, 0, 255), (0, 0, 255), (255, 255, 255)], atol=1)
+    assert "transparent areas were filled with #0000ff" in capsys.readouterr().out
+
+
 def test_prints():
     photo("holiday/wide.jpg", (300, 200))
     photo("holiday/tall.jpg", (200, 400))

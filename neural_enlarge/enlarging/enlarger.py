@@ -31,7 +31,7 @@ from neural_enlarge.measures import Size
 from neural_enlarge.models.library.library import load_model
 from neural_enlarge.pictures.colour import profiles
 from neural_enlarge.pictures.notes import DeviceNote, Note
-from neural_enlarge.pictures.picture import Picture, size_of
+from neural_enlarge.pictures.picture import Picture, has_alpha, size_of
 from neural_enlarge.settings import DEFAULT_SCALE, Settings
 
 Notes = tuple[Note, ...]
@@ -171,6 +171,8 @@ def _with_frames(
         return replace(picture, notes=picture.notes + kept_size_notes(settings))
     if settings.normal_map and picture.frames[0].shape[2] < 3:
         notes += (GREY_NOTE,)
+    if any(map(_was_filled, picture.frames, frames)):
+        notes += (Note(f"transparent areas were filled with {settings.background}, as padding is"),)
     larger = replace(picture, frames=frames, notes=picture.notes + notes)
     if settings.fit not in ("crop", "pad"):
         return larger
@@ -181,3 +183,8 @@ def _with_frames(
     )
     larger = replace(larger, metadata=first, later_pages=tuple(later))
     return larger.showing([layout(size_of(frame), settings).view for frame in picture.frames])
+
+
+def _was_filled(source: np.ndarray, result: np.ndarray) -> bool:
+    lost_alpha = has_alpha(source) and not has_alpha(result)
+    return lost_alpha and source[..., -1].min() < np.iinfo(source.dtype).max

@@ -21,7 +21,7 @@ from neural_enlarge.enlarging.stages.resizing import Blended, Repeated, Resized
 from neural_enlarge.enlarging.surfaces import Pixels, Surface
 from neural_enlarge.measures import Size
 from neural_enlarge.models.library.library import PIXELS
-from neural_enlarge.pictures.colour.background import under_profile
+from neural_enlarge.pictures.colour.background import flattened, under_profile
 from neural_enlarge.pictures.picture import Picture, has_alpha, size_of
 from neural_enlarge.settings import Settings
 
@@ -52,10 +52,11 @@ class LargerFrame:
         self._layout = layout(size_of(frame), settings)
         self._box = Box(0, 0, *self._layout.scaled)
         self._is_normal_map = is_normal_map(picture, settings) and frame.shape[2] >= 3
-        self._frame = with_blue(frame) if self._is_normal_map else frame
         self._background = FLAT_NORMAL
         if not self._is_normal_map:
             self._background = under_profile(settings.background_rgb, picture.metadata.icc)
+            frame = flattened(frame, self._background) if settings.fills_transparency else frame
+        self._frame = with_blue(frame) if self._is_normal_map else frame
         self._colours = frame.shape[2] - has_alpha(frame)
         if self._layout.is_padded and len(set(self._background)) > 1:
             self._colours = 3

@@ -86,8 +86,8 @@ def test_a_crop_is_a_movable_part_of_the_whole(enlarger, bigger, position, left)
 )
 def test_padding_centres_the_picture(enlarger, bigger, width, channels, dtype, background, border):
     pixels = frame(40, 20, channels, dtype)
-    options = {"size": f"{width}x{width}", "fit": "pad", "background": background}
-    result, inner = bigger(pixels, **options), bigger(pixels, width=width)
+    options = {"size": f"{width}x{width}", "fit": "pad", "background": background, "alpha": "data"}
+    result, inner = bigger(pixels, **options), bigger(pixels, width=width, alpha="data")
     expected = np.full((width, width, len(border)), border, dtype)
     planes = range(channels) if len(border) == channels else [0, 0, 0, 1][: len(border)]
     expected[width // 4 : -width // 4] = inner[..., planes]

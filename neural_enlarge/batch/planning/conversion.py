@@ -34,7 +34,8 @@ class Conversion(NamedTuple):
         kept = header.sizes[: frames_kept(header, format)]
         sizes = tuple(target_size(size, settings) for size in kept)
         meets_goal = all(is_unchanged(size, settings) for size in kept)
-        copies = meets_goal and can_copy(header, format, settings)
+        is_filled = settings.fills_transparency and header.channels in (2, 4)
+        copies = meets_goal and not is_filled and can_copy(header, format, settings)
         return cls(header, format, sizes, copies, entry, settings.max_file_size)
 
     @property
