@@ -106,6 +106,7 @@ class _Anchor:
         self._folder = _working_folder()
         self._absolute = {path for path in paths if path.is_absolute()}
         self._output = settings.output
+        self._has_relative = not self._absolute.issuperset(paths)
 
     def results_of(self, batch: Batch) -> Generator[Result, None, None]:
         with closing(iter(batch)) as results:
@@ -116,11 +117,15 @@ class _Anchor:
         source, output = result.source, result.output
         if _working_folder() != self._folder:
             return result
-        if not self._absolute or self._absolute.isdisjoint((source, *source.parents)):
+        if self._has_relative and not (self._absolute and self._is_under_absolute(source)):
             source = self._relative(source)
         if output and not (self._output or source).is_absolute():
             output = self._relative(output)
-        return replace(result, source=source, output=output)
+        is_same = source is result.source and output is result.output
+        return result if is_same else replace(result, source=source, output=output)
+
+    def _is_under_absolute(self, path: Path) -> bool:
+        return not self._absolute.isdisjoint((path, *path.parents))
 
     def _relative(self, path: Path) -> Path:
         return Path(str(path).removeprefix(self._folder))

@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import tomllib
 import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -128,6 +127,8 @@ def _table(path: Path) -> dict[str, Any]:
         raise SettingsError(error.strerror) from None
     if len(data) > MAX_BYTES:
         raise SettingsError(f"a preset is at most {MAX_BYTES:,} bytes")
+    import tomllib
+
     # Windows editors start a file with a byte order mark, and PowerShell writes UTF-16.
     encoding = "utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
     try:

@@ -16,14 +16,15 @@ class HiddenColour(Enum):
 
 
 def judge_hidden_colour(frame: np.ndarray, wraps: bool) -> HiddenColour:
-    rows = frame[:: -(-frame.shape[0] // _LINES)]
-    columns = frame[:, :: -(-frame.shape[1] // _LINES)].swapaxes(0, 1)
+    whole_pixel = f"u{frame[0, 0].nbytes}"  # to copy and compare all channels at once
+    pixels = (frame if frame[0, 0].flags.contiguous else frame.copy()).view(whole_pixel)
+    rows, columns = (
+        np.ascontiguousarray(lines[:: -(-len(lines) // _LINES)]).view(frame.dtype)
+        for lines in (pixels, pixels.swapaxes(0, 1))
+    )
     if wraps:
         rows, columns = (np.hstack([lines, lines[:, :2]]) for lines in (rows, columns))
-    whole_pixel = f"u{frame[0, 0].nbytes}"  # to compare all channels at once
-    hidden = np.concatenate(
-        [np.ascontiguousarray(a).view(whole_pixel)[a[..., -1] == 0] for a in (rows, columns)]
-    )
+    hidden = np.concatenate([a.view(whole_pixel)[..., 0][a[..., -1] == 0] for a in (rows, columns)])
     if not hidden.size:
         return HiddenColour.MATTE
     is_matte = (hidden == hidden[0]).all()
@@ -44,7 +45,7 @@ def judge_hidden_colour(frame: np.ndarray, wraps: bool) -> HiddenColour:
 def _steps(lines: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The colour's steps where lines pass from clear to visible, and one visible pixel on."""
     clear = lines[..., -1] == 0
-    line, place = np.nonzero(clear[:, :-1] > clear[:, 1:])
+    line, place = divmod(np.flatnonzero(clear[:, :-1] > clear[:, 1:]), max(clear.shape[1] - 1, 1))
     edge = lines[line, place + 1, :-1].astype(np.float32)
     further = lines[line, np.minimum(place + 2, lines.shape[1] - 1)]
     return edge - lines[line, place, :-1], (edge - further[:, :-1])[further[:, -1] > 0]
