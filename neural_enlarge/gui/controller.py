@@ -192,6 +192,7 @@ class Controller(QObject):
         )
 
     def _browse_models(self) -> None:
-        browser = ModelBrowser(self._window, self._window.library)
-        browser.chosen.connect(self._window.panel.model.choose)
+        w = self._window
+        browser = ModelBrowser(w, w.library, w.panel.model.model)
+        browser.chosen.connect(w.panel.model.choose)
         browser.open()

@@ -12,6 +12,7 @@ from PySide6.QtCore import QLockFile, QSaveFile
 
 from neural_enlarge.batch.events import Result
 from neural_enlarge.batch.source import Source
+from neural_enlarge.enlarging.sizing import target_size
 from neural_enlarge.gui.queue.item import Item, Options
 from neural_enlarge.locations import data_folder
 from neural_enlarge.models.library.library import list_models
@@ -23,7 +24,7 @@ _RESULT_FIELDS = (
     *("status", "output", "reason", "notes", "seconds", "source_size", "output_size"),
     *("model", "denoise", "bytes"),  # since version 2
 )
-_DAMAGE = (ValueError, TypeError, LookupError, AttributeError, RecursionError)
+_DAMAGE = (ValueError, TypeError, LookupError, AttributeError, RecursionError, ArithmeticError)
 
 
 @dataclass
@@ -125,6 +126,8 @@ def _read(path: Path, state: State) -> None:
                 source, stored = Source.from_data(record["source"]), record["result"]
                 own = _own(record.get("own", {}), state.settings)
                 result = None if stored is None else _result(source, stored, numbered)
+                if result and state.version == 1:
+                    result = _with_likely_settings(result, state.settings)
                 state.items.append(Item(source, own, result, bool(record["again"])))
         except _DAMAGE:
             is_damaged = True
@@ -140,6 +143,12 @@ def _from_version_1(settings: dict[str, Any]) -> dict[str, Any]:
     if name in ("auto", "restore", "pixels"):
         name = next((m.name for m in list_models() if m.path and m.path.stem == name), name)
     return settings | {"model": name}
+
+
+def _with_likely_settings(result: Result, settings: Settings) -> Result:
+    """Version 1 kept only the window's last settings. They count if they give the result's size."""
+    fits = result.source_size and target_size(result.source_size, settings) == result.output_size
+    return replace(result, settings=settings) if fits else result
 
 
 def _own(stored: dict[str, Any], shared: Settings) -> Options:

@@ -26,7 +26,7 @@ from neural_enlarge.gui.settings.devices import DeviceList
 from neural_enlarge.gui.settings.panel import SettingsPanel
 from neural_enlarge.gui.settings.scope import ScopeBar
 
-LOW_LINES = 40  # of text: a window with room for fewer is low
+LOW_LINES = 48  # of text: a window with room for fewer is low
 
 
 class Window(QMainWindow):

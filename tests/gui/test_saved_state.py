@@ -125,11 +125,13 @@ def test_a_file_written_by_version_1_opens_whole_and_is_saved_as_version_2(launc
         assert (plain.output, plain.result.output_size) == (Path("/home/me/large/a.jpg"), (100, 75))
         assert broken.result.reason == "the file is empty" and "JPEG" in noted.result.notes[0]
         assert late.status == "waiting" and late.again
-        assert not user.queue.is_outdated(plain)  # that is not known
+        assert not user.queue.is_outdated(plain)
         user.quit()
         assert saved.read_text().startswith('{"version": 2,')
         user = launch()
         assert not user.window.banner.isVisible()
+    user.pick(user.window.panel.model.choice, "auto")
+    assert user.row_status("a.png") == "Old settings"
 
 
 def test_a_version_1_model_named_like_a_newer_one_is_still_the_user_s(launch, saved):

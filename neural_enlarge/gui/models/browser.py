@@ -35,7 +35,7 @@ COLUMNS = tr("Before and after"), tr("Design and scale"), tr("Speed"), tr("From"
 class ModelBrowser(QDialog):
     chosen = Signal(str)
 
-    def __init__(self, parent: QWidget, library: Library) -> None:
+    def __init__(self, parent: QWidget, library: Library, in_use: str) -> None:
         super().__init__(parent)
         self.setWindowTitle(tr("Models"))
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
@@ -82,7 +82,7 @@ class ModelBrowser(QDialog):
         library.failed.connect(self._show_problem)
         library.facts_read.connect(self._describe)
         library.sample_made.connect(self.table.viewport().update)
-        self._fill()
+        self._fill(in_use)
         library.refresh()
         library.samples_wanted.emit(True)
 
@@ -96,8 +96,8 @@ class ModelBrowser(QDialog):
         item = self.table.currentItem()
         return item.data(0, NAME) if item else ""
 
-    def _fill(self) -> None:
-        before = self.current
+    def _fill(self, first_choice: str = "") -> None:
+        before = self.current or first_choice
         self.table.clear()
         names = dict.fromkeys([*self._library.models, *(entry.name for entry in catalogue())])
         self._rows = {name: QTreeWidgetItem(self.table) for name in names}

@@ -114,7 +114,7 @@ class RunBar(QFrame):
         if not any(counts.values()):
             self.clear()
         if counts["waiting"]:
-            self.show_text(tr("{} ready").format(words.pictures(counts["waiting"])))
+            self.show_text(tr("{} waiting").format(words.pictures(counts["waiting"])))
         elif outdated:
             self.show_text(
                 plural(

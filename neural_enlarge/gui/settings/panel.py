@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from PySide6.QtCore import QEvent, QObject, Qt, QTimer, Signal
 from PySide6.QtWidgets import (
     QAbstractSpinBox,
+    QApplication,
     QCheckBox,
     QComboBox,
     QGridLayout,
@@ -24,7 +25,6 @@ from neural_enlarge.gui.common import theme, words
 from neural_enlarge.gui.common.option_titles import TITLES, listed
 from neural_enlarge.gui.common.widgets import (
     STRETCH,
-    ElidedLabel,
     column,
     frame,
     heading,
@@ -101,7 +101,7 @@ class SettingsPanel(QScrollArea):
             **{name: fields.SwitchField(name) for name in FOLDED_SWITCHES},
         }
         self.auto_choice = label(role="accent")
-        self.changed_options = ElidedLabel("accent")  # placed where it cannot scroll away
+        self.changed_options = label(role="accent", wrap=True)  # where it cannot scroll away
         self.changed_options.setParent(self)
         self.more = QToolButton()
         self.more.setCheckable(True)
@@ -162,6 +162,8 @@ class SettingsPanel(QScrollArea):
         for name, field in self.fields.items():
             field.edited.connect(partial(self._field_edited, name))
         self.sizing.edited.connect(lambda: self._send(self.sizing.read()))
+        for kind_chosen in (self.sizing.quick.chosen, self.sizing.goal.activated):
+            kind_chosen.connect(lambda: QTimer.singleShot(0, self, self._scroll_to_size))
         self.presets.chosen.connect(self.load)
         self.model.changed.connect(self._model_changed)
         self.model.choice.activated.connect(self._model_picked)
@@ -227,6 +229,11 @@ class SettingsPanel(QScrollArea):
         self.more.setIcon(theme.icon("unfolded" if unfolded else "folded"))
         self._rare.setVisible(unfolded)
         self._show_what_applies()
+
+    def _scroll_to_size(self) -> None:
+        """On a low screen, its new fields would open out of sight."""
+        QApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
+        self.ensureVisible(0, self.sizing.geometry().bottom(), 0, 8)
 
     def _scroll_to_more(self) -> None:
         if self.more.isChecked():

@@ -71,6 +71,7 @@ def test_a_dropped_model_is_used_until_it_is_removed_in_the_browser(user, tmp_pa
 
     user.pick(menu, BROWSE)
     browser = user.dialog(ModelBrowser)
+    assert browser.current == "mine"
     assert browser.table.topLevelItemCount() == len(BUNDLED) + 1 + len(catalogue.catalogue())
     mine = browser.table.topLevelItem(len(BUNDLED))
     assert [mine.text(n) for n in range(4)] == ["mine", "Compact, 2×", "Very quick", "Added by you"]

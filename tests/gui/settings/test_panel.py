@@ -98,6 +98,31 @@ def test_tab_never_shifts_the_panel_sideways(user, goal):
         assert panel.widget().x() == 0 and panel.widget().width() <= panel.viewport().width()
 
 
+def test_in_a_low_window_all_that_matters_is_in_view(user, tmp_path):
+    panel, view = user.window.panel, user.window.queue_panel.view
+
+    def is_whole(widget):
+        return widget.visibleRegion().boundingRect() == widget.rect()
+
+    user.window.resize(1024, 560)
+    user.drop(folder_of(tmp_path / "in", 9), rows=9)
+    user.wait(lambda: panel.auto_choice.text() and user.window.summary.totals.text())
+    user.wait(lambda: is_whole(panel.strength) and is_whole(panel.denoise))
+
+    panel.load(Settings(seamless=True, quality=50, suffix="_a", metadata="none"))
+    user.click_row("8.png")
+    user.window.banner.warn("One\nTwo")
+    user.wait(lambda: view.viewport().rect().contains(view.visualRect(view.currentIndex())))
+    changed = panel.changed_options
+    user.wait(lambda: changed.height() >= changed.heightForWidth(changed.width()))
+    assert changed.wordWrap() and changed.text().endswith("Repeating texture")
+
+    user.click("Other")
+    user.wait(lambda: is_whole(panel.sizing.goal))
+    user.pick(panel.sizing.goal, "print")
+    user.wait(lambda: is_whole(panel.sizing.fit))
+
+
 def test_a_number_that_is_still_being_typed_counts_at_the_start_shortcut(user, tmp_path):
     sizing = user.window.panel.sizing
     user.window.panel.load(Settings(width=50, model="fast"))
