@@ -60,7 +60,8 @@ class NcnnModel(LoadedModel):
         try:
             with self._loading:
                 net = self._net(variant_for(self.spec, tile, subpixel, precision))
-            return net.run(tile, level, _per_thread.pools if self._tile_per_core else self._pools)
+            pools = _per_thread.pools_for(self.spec, tile) if self._tile_per_core else self._pools
+            return net.run(tile, level, pools)
         except DeviceError as error:
             raise type(error)(f"{self.device.name} {error}") from None
 
@@ -83,8 +84,15 @@ def _new_pools() -> tuple[Any, Any]:
 class _PerThread(threading.local):
     """Shared buffers would move between caches, and new ones fault in. Either can halve speed."""
 
-    def __init__(self) -> None:
-        self.pools = _new_pools()
+    _spec: ModelSpec | None = None
+    _largest = 0
+
+    def pools_for(self, spec: ModelSpec, tile: np.ndarray) -> tuple[Any, Any]:
+        """A pool lends its blocks in turn, so each spare one is more to keep in the cache."""
+        if spec is not self._spec or tile.size > self._largest:
+            self._spec, self._largest, self._pools = spec, tile.size, _new_pools()
+            self._pools[1].set_size_compare_ratio(0.25)  # or small scratch takes a large block
+        return self._pools
 
 
 _per_thread = _PerThread()
