@@ -7,6 +7,7 @@ import statistics
 from dataclasses import asdict, dataclass, fields
 
 from neural_enlarge.comparison.cases import Shape, case_label, published_speedup
+from neural_enlarge.measures import Size
 
 FORMAT_VERSION = 1
 
@@ -58,7 +59,7 @@ class LayerRow(Row):
 
 @dataclass(frozen=True, kw_only=True)
 class ImageRow(Row):
-    size: tuple[int, int]  # width, height
+    size: Size
     scale: float
     model: str
     device: str

@@ -141,7 +141,7 @@ class ElidedLabel(QLabel):
             painter.drawText(self.rect(), self.alignment(), text)
 
 
-class Choice(QComboBox):
+class ComboBox(QComboBox):
     """A menu of values, each under its label."""
 
     def __init__(
@@ -169,7 +169,7 @@ class Choice(QComboBox):
         super().showPopup()
 
 
-class CommandChoice(Choice):
+class CommandComboBox(ComboBox):
     """A menu with entries that do something. A key opens it, and never picks one unseen."""
 
     def keyPressEvent(self, event: QKeyEvent) -> None:

@@ -7,6 +7,7 @@ import re
 from PySide6.QtCore import QLocale
 
 from neural_enlarge.locations import resource
+from neural_enlarge.measures import Size
 
 APP_NAME = "Neural Enlarge"
 
@@ -35,7 +36,7 @@ def tooltip(text: str) -> str:
     return f"<p style='white-space:pre-wrap'>{html.escape(text)}</p>" if text else ""
 
 
-def pixels(size: tuple[int, int]) -> str:
+def pixels(size: Size) -> str:
     return tr("{} × {} pixels").format(*size)
 
 
@@ -66,7 +67,7 @@ def file_size(count: int) -> str:
     return QLocale().formattedDataSize(count, decimals, QLocale.DataSizeFormat.DataSizeSIFormat)
 
 
-def print_size(size: tuple[int, int], dpi: int, paper: str | None = None) -> str:
+def print_size(size: Size, dpi: int, paper: str | None = None) -> str:
     """In the unit of the paper that was asked for, or else in the user's own."""
     is_american = QLocale().measurementSystem() == QLocale.MeasurementSystem.ImperialUSSystem
     in_inches = "in" in paper.lower() if paper else is_american

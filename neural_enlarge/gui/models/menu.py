@@ -5,7 +5,14 @@ from PySide6.QtWidgets import QProgressBar, QWidget
 
 from neural_enlarge.cancellation import CancelToken
 from neural_enlarge.gui.common import theme
-from neural_enlarge.gui.common.widgets import CommandChoice, ElidedLabel, button, column, label, row
+from neural_enlarge.gui.common.widgets import (
+    CommandComboBox,
+    ElidedLabel,
+    button,
+    column,
+    label,
+    row,
+)
 from neural_enlarge.gui.common.words import tr
 from neural_enlarge.gui.models.library import Library
 from neural_enlarge.gui.models.sample_delegate import DETAIL, SampleDelegate
@@ -46,7 +53,7 @@ class ModelMenu(QWidget):
         super().__init__()
         self.model, self.takes_level = Settings.model, True
         self._reading = CancelToken()
-        self.choice = CommandChoice(tr("Model"))
+        self.choice = CommandComboBox(tr("Model"))
         self._library, self._purpose = library, label(role="muted", wrap=True)
         self.setLayout(column(self.choice, self._purpose, DownloadBar(library, self), spacing=4))
         self.setFocusProxy(self.choice)

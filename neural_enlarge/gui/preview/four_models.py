@@ -4,7 +4,7 @@ from functools import partial
 
 from PySide6.QtCore import QObject, QPoint, Signal
 
-from neural_enlarge.gui.common.widgets import Choice, button, frame, row
+from neural_enlarge.gui.common.widgets import ComboBox, button, frame, row
 from neural_enlarge.gui.common.words import tr
 from neural_enlarge.gui.models.library import Library
 from neural_enlarge.gui.models.titles import model_title
@@ -24,7 +24,7 @@ class FourModels(QObject):
         self._viewer, self._library = viewer, library
         self._in_use = AUTO
         self._picked: dict[int, str] = {}  # by the user, for a cell
-        self.menus = [Choice(tr("Model {}").format(number + 1)) for number in range(4)]
+        self.menus = [ComboBox(tr("Model {}").format(number + 1)) for number in range(4)]
         self.buttons = [button("", partial(self._use, number), "primary") for number in range(4)]
         self._bars = []
         for index, (menu, use) in enumerate(zip(self.menus, self.buttons, strict=True)):

@@ -11,7 +11,7 @@ from neural_enlarge.gui.common.actions import Actions
 from neural_enlarge.gui.common.engine_thread import EngineThread
 from neural_enlarge.gui.common.widgets import (
     STRETCH,
-    Choice,
+    ComboBox,
     Segments,
     button,
     column,
@@ -49,7 +49,7 @@ class PreviewPane(QWidget):
         self._library, self._selection = library, preview.selection
         self._showing: tuple[Path | None, Saved | None] = None, None
         self._text = ""
-        self.sides = Choice(tr("Left side")), Choice(tr("Right side"))
+        self.sides = ComboBox(tr("Left side")), ComboBox(tr("Right side"))
         icons = {"slider": "split", "beside": "beside", "four": "four"}
         self.layouts = Segments(tr("Layout"), LAYOUTS, {k: theme.icon(v) for k, v in icons.items()})
         self.four = FourModels(viewer, library)

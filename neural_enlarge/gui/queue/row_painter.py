@@ -15,6 +15,7 @@ from neural_enlarge.gui.queue.item import Item
 from neural_enlarge.gui.queue.model import Queue
 from neural_enlarge.gui.queue.rows import Folder, Index, Rows
 from neural_enlarge.gui.queue.thumbnails import Thumbnails
+from neural_enlarge.measures import Size
 
 PADDING = 8
 MARK = 13  # the side of a small icon
@@ -63,7 +64,7 @@ class RowPainter(QStyledItemDelegate):
             _paint_text(painter, line, sizes, colours.muted)
         self._paint_status(painter, line.translated(0, line.height() + 1), item, thumbnail.problem)
 
-    def _sizes(self, item: Item, size: tuple[int, int] | None) -> str:
+    def _sizes(self, item: Item, size: Size | None) -> str:
         new_size = None
         if item.result:
             size, new_size = item.result.source_size or size, item.result.output_size

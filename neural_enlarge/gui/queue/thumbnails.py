@@ -10,6 +10,7 @@ from PySide6.QtGui import QImage
 
 from neural_enlarge.errors import reason_for
 from neural_enlarge.gui.common.background import Background
+from neural_enlarge.measures import Size
 
 LONG_EDGE = 144
 KEPT = 500
@@ -19,7 +20,7 @@ LARGEST_DECODED_BYTES = 200_000_000
 
 class Thumbnail(NamedTuple):
     image: QImage | None = None
-    size: tuple[int, int] | None = None  # of the picture
+    size: Size | None = None  # of the picture
     problem: str | None = None  # why it cannot be read
 
 

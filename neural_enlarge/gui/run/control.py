@@ -95,8 +95,10 @@ class RunControl:
         self._enable()
 
     def _plan(self) -> None:
-        lots = self.queue.by_settings(item for item in self._to_start() if item.status != "failed")
-        self.summary.set_job([(settings, [i.source for i in items]) for settings, items in lots])
+        groups = self.queue.by_settings(
+            item for item in self._to_start() if item.status != "failed"
+        )
+        self.summary.set_job([(settings, [i.source for i in items]) for settings, items in groups])
 
     def _enable(self) -> None:
         run = self.runner.run

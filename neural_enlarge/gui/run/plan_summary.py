@@ -23,7 +23,7 @@ from neural_enlarge.measures import Size
 from neural_enlarge.settings import DEFAULT_PRINT_DPI, Settings
 
 SETTLE_MS = 150
-Lots = list[tuple[Settings, list[Source]]]
+Groups = list[tuple[Settings, list[Source]]]
 
 
 class _Planned(NamedTuple):
@@ -60,7 +60,7 @@ class PlanSummary(QFrame):
         self._for_one, self._for_all = Background("plan one", self), Background("plan all", self)
         self._one_token, self._all_token = CancelToken(), CancelToken()
         self._current: tuple[Source, Settings] | None = None
-        self._lots: Lots = []
+        self._groups: Groups = []
         self._one: _Forecast | None = None
         self._all: _Forecast | None = None
         self._seconds: float | None = None
@@ -70,10 +70,10 @@ class PlanSummary(QFrame):
         self._timer.timeout.connect(self._plan_all)
         self._show()
 
-    def set_job(self, lots: Lots) -> None:
+    def set_job(self, groups: Groups) -> None:
         self._all_token.cancel()
         self._all_token = CancelToken(self._for_all.token)
-        self._lots, self._all, self._seconds = lots, None, None
+        self._groups, self._all, self._seconds = groups, None, None
         self._timer.start()
         self._show()
 
@@ -118,15 +118,19 @@ class PlanSummary(QFrame):
 
         def estimate(forecast: _Forecast) -> float:
             token.check()
-            return sum(self._engine.enlarger.estimate_seconds(*lot) for lot in forecast.to_enlarge)
+            return sum(
+                self._engine.enlarger.estimate_seconds(*group) for group in forecast.to_enlarge
+            )
 
         def timed(seconds: float) -> None:
             if not token.cancelled:
                 self._seconds = seconds
                 self._show()
 
-        if self._lots:
-            self._for_all.submit(partial(_forecast, self._lots, token), planned, self.show_failure)
+        if self._groups:
+            self._for_all.submit(
+                partial(_forecast, self._groups, token), planned, self.show_failure
+            )
 
     def _show(self) -> None:
         path = self._current[0].path if self._current else None
@@ -173,11 +177,11 @@ class PlanSummary(QFrame):
         return "\n".join(lines)
 
 
-def _forecast(lots: Lots, token: CancelToken) -> _Forecast:
+def _forecast(groups: Groups, token: CancelToken) -> _Forecast:
     from neural_enlarge.batch.planning.plan import make_plan
 
     forecast = _Forecast()
-    for settings, sources in lots:
+    for settings, sources in groups:
         token.check()
         plan = make_plan(sources, settings, check=token.check)
         tasks = plan.tasks + plan.in_the_way

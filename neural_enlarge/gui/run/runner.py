@@ -36,7 +36,7 @@ class Run:
     settings: Settings  # for the pictures that arrive meanwhile
     takes_arrivals: bool = False
     watch: list[Path] = field(default_factory=list)
-    lots: list[Settings] = field(default_factory=list)
+    given_settings: list[Settings] = field(default_factory=list)
     paused: bool = False
     stopped: bool = False
     is_time_asked: bool = False
@@ -141,12 +141,12 @@ class QueueRunner(QObject):
 
     def _give(self, items: list[Item], settings: Settings) -> None:
         assert self.run is not None
-        self.run.lots.append(settings)
+        self.run.given_settings.append(settings)
         self._queue.started.update((item.path, settings) for item in items)
         for again in {item.again for item in items}:
-            lot = [item for item in items if item.again == again]
-            if not (self._batch and self._batch.add([i.source for i in lot], settings, again)):
-                self._held.append((lot, settings, again))
+            group = [item for item in items if item.again == again]
+            if not (self._batch and self._batch.add([i.source for i in group], settings, again)):
+                self._held.append((group, settings, again))
 
     def _take_arrivals(self) -> None:
         queue, run = self._queue, self.run
@@ -240,7 +240,7 @@ def _is_too_slow(started: Started, run: Run) -> bool:
     """With a light model, a long time only means many pictures. This reads weights."""
     from neural_enlarge.enlarging.passes import is_quick
 
-    return started.estimated_seconds > SLOW_SECONDS and not all(map(is_quick, run.lots))
+    return started.estimated_seconds > SLOW_SECONDS and not all(map(is_quick, run.given_settings))
 
 
 def _run_through(batch: Batch) -> None:

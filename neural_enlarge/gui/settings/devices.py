@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QDialog, QDialogButtonBox, QLabel, QWidget
 
 from neural_enlarge.gui.common import words
 from neural_enlarge.gui.common.background import Background
-from neural_enlarge.gui.common.widgets import STRETCH, Choice, column, frame, heading, label, row
+from neural_enlarge.gui.common.widgets import STRETCH, ComboBox, column, frame, heading, label, row
 from neural_enlarge.gui.common.words import tr
 
 if TYPE_CHECKING:
@@ -46,7 +46,7 @@ def _find() -> tuple[list[Device], str | None]:
     return devices, advice(devices)
 
 
-class DeviceMenu(Choice):
+class DeviceMenu(ComboBox):
     edited = Signal()
 
     def __init__(self, devices: DeviceList) -> None:

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QCheckBox, QColorDialog, QSlider, QSpinBox
 
 from neural_enlarge.gui.common import dialogs, theme, words
 from neural_enlarge.gui.common.option_titles import TITLES
-from neural_enlarge.gui.common.widgets import Choice, CommandChoice, label
+from neural_enlarge.gui.common.widgets import ComboBox, CommandComboBox, label
 from neural_enlarge.gui.common.words import tr
 from neural_enlarge.measures import byte_text
 from neural_enlarge.settings import CHOICES, OPTIONS
@@ -19,7 +19,7 @@ AUTOMATIC = tr("Automatic")
 OTHER = "\0other"  # the entry that opens a dialog
 
 
-class ChoiceField(Choice):
+class ChoiceField(ComboBox):
     edited = Signal()
 
     def __init__(self, option: str, labels: Mapping[str, str]) -> None:
@@ -109,7 +109,7 @@ class NumberField(QSpinBox):
         return int(_digits(text) or 0)
 
 
-class TextField(Choice):
+class TextField(ComboBox):
     """Typed or picked. The first suggestion stands for no value."""
 
     edited = Signal()
@@ -138,7 +138,7 @@ class FileSizeField(TextField):
         super().write(value and byte_text(value))
 
 
-class FolderField(CommandChoice):
+class FolderField(CommandComboBox):
     edited = Signal()
 
     def __init__(self, option: str) -> None:
@@ -171,7 +171,7 @@ class FolderField(CommandChoice):
         self.edited.emit()
 
 
-class ColourField(CommandChoice):
+class ColourField(CommandComboBox):
     edited = Signal()
 
     def __init__(self, option: str) -> None:

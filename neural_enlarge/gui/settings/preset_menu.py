@@ -11,7 +11,7 @@ from PySide6.QtCore import Signal
 from neural_enlarge import presets
 from neural_enlarge.errors import EnlargeError, reason_for
 from neural_enlarge.gui.common import dialogs
-from neural_enlarge.gui.common.widgets import CommandChoice
+from neural_enlarge.gui.common.widgets import CommandComboBox
 from neural_enlarge.gui.common.words import tr
 from neural_enlarge.options import Affects
 from neural_enlarge.settings import Settings, options_affecting
@@ -22,7 +22,7 @@ SAVE, OPEN, REMOVE, RESET = "\0save", "\0open", "\0remove", "\0reset"
 KEPT = (*presets.FORBIDDEN, *options_affecting(Affects.SPEED))
 
 
-class PresetMenu(CommandChoice):
+class PresetMenu(CommandComboBox):
     """It names the preset that the settings match, however they came to."""
 
     chosen = Signal(object)  # a Settings

@@ -6,7 +6,7 @@ from PySide6.QtCore import QSignalBlocker, Signal
 from PySide6.QtWidgets import QDoubleSpinBox, QSpinBox, QWidget
 
 from neural_enlarge.gui.common.option_titles import SIZE_AND_FIT
-from neural_enlarge.gui.common.widgets import Choice, Segments, column, frame, named, row
+from neural_enlarge.gui.common.widgets import ComboBox, Segments, column, frame, named, row
 from neural_enlarge.gui.common.words import tr
 from neural_enlarge.measures import MAX_SIDE
 from neural_enlarge.settings import MAX_SCALE, SIZE_OPTIONS, Settings
@@ -41,13 +41,13 @@ class SizeField(QWidget):
         super().__init__()
         quick: dict[Any, str] = {scale: f"{scale}×" for scale in QUICK_SCALES}
         self.quick = Segments(tr("Size"), quick | {OTHER: tr("Other")})
-        self.goal, self.fit = Choice(tr("Size by"), GOALS), Choice(tr("If the shape differs"))
+        self.goal, self.fit = ComboBox(tr("Size by"), GOALS), ComboBox(tr("If the shape differs"))
         self.scale = QDoubleSpinBox(minimum=1, maximum=MAX_SCALE, singleStep=0.5, value=6)
         named(self.scale, tr("Scale")).setSuffix("×")
         self.length = QSpinBox(minimum=1, maximum=MAX_SIDE, singleStep=100, value=3000)
         named(self.length, tr("Length in pixels")).setSuffix(tr(" px"))
-        self.box = Choice(tr("Width and height in pixels"), {b: b for b in BOXES}, editable=True)
-        self.paper = Choice(tr("Print size"), {paper: paper for paper in PAPERS}, editable=True)
+        self.box = ComboBox(tr("Width and height in pixels"), {b: b for b in BOXES}, editable=True)
+        self.paper = ComboBox(tr("Print size"), {paper: paper for paper in PAPERS}, editable=True)
         self._amounts = self.scale, self.length, self.box, self.paper
         goal = row(self.goal, *self._amounts, spacing=6)
         for part in (self.goal, *self._amounts):
@@ -69,7 +69,7 @@ class SizeField(QWidget):
         if self.quick.value != OTHER:
             return options | {"scale": self.quick.value}
         goal, amount = self.goal.currentData(), self._amount()
-        value = amount.currentText() if isinstance(amount, Choice) else amount.value()
+        value = amount.currentText() if isinstance(amount, ComboBox) else amount.value()
         return options | {goal: value, "fit": self.fit.currentData()}
 
     def write(self, settings: Settings) -> None:
@@ -77,13 +77,13 @@ class SizeField(QWidget):
         with QSignalBlocker(self):
             self.quick.choose(settings.scale if settings.scale in QUICK_SCALES else OTHER)
             self.goal.choose(goal)
-            if isinstance(amount := self._amount(), Choice):
+            if isinstance(amount := self._amount(), ComboBox):
                 amount.setCurrentText(getattr(settings, goal))
             elif self.quick.value == OTHER:
                 amount.setValue(getattr(settings, goal))
             self._arrange(settings.fit)
 
-    def _amount(self) -> QDoubleSpinBox | QSpinBox | Choice:
+    def _amount(self) -> QDoubleSpinBox | QSpinBox | ComboBox:
         amounts: dict[str, Any] = {"scale": self.scale, "size": self.box, "print": self.paper}
         return amounts.get(self.goal.currentData(), self.length)
 
