@@ -41,6 +41,7 @@ from neural_enlarge.gui.settings.devices import DeviceList, DeviceMenu
 from neural_enlarge.gui.settings.fields import AUTOMATIC
 from neural_enlarge.gui.settings.preset_menu import PresetMenu
 from neural_enlarge.gui.settings.size_field import SizeField
+from neural_enlarge.models.library.library import PIXELS
 from neural_enlarge.settings import DEFAULT_PRINT_DPI, Settings
 
 USUAL_QUALITY = 90  # where the arrows start from Automatic
@@ -223,6 +224,7 @@ class SettingsPanel(QScrollArea):
         is_known = level is not None or not self.auto_denoise.isChecked()
         self.denoise.figure.setText(f"{self.denoise.value()}%" if is_known else "–")
         self._noise.setVisible(self.model.takes_level)
+        self._strength.setVisible(self.model.model != PIXELS)
         self.changed_options.setVisible(bool(self.changed_options.text()) and self._rare.isHidden())
 
     def _unfold(self, unfolded: bool) -> None:
@@ -245,6 +247,7 @@ class SettingsPanel(QScrollArea):
         titles = {name: heading(TITLES[name]) for name in IN_VIEW}
         noise = row(titles["denoise"], STRETCH, self.auto_denoise)
         self._noise = frame(column(noise, row(self.denoise, self.denoise.figure), spacing=2))
+        self._strength = frame(row(titles["strength"], self.strength, self.strength.figure))
         rare = _form(*((self._titles[name], self.fields[name]) for name in FOLDED))
         self._rare = frame(column(rare, *(self.fields[name] for name in FOLDED_SWITCHES)))
         contents = column(
@@ -252,7 +255,7 @@ class SettingsPanel(QScrollArea):
             column(titles["model"], self.model, self.auto_choice, spacing=4),
             column(titles["scale"], self.sizing, spacing=4),
             self._noise,
-            row(titles["strength"], self.strength, self.strength.figure),
+            self._strength,
             _form(*((titles[name], self.fields[name]) for name in ("format", "output"))),
             column(row(self.more, STRETCH), self._rare, spacing=4),
             STRETCH,

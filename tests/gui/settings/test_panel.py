@@ -123,6 +123,13 @@ def test_in_a_low_window_all_that_matters_is_in_view(user, tmp_path):
     user.wait(lambda: is_whole(panel.sizing.fit))
 
 
+def test_strength_is_not_offered_where_it_would_do_nothing(user):
+    panel = user.window.panel
+    for model in ("pixels", "fast"):
+        user.pick(panel.model.choice, model)
+        assert panel.strength.isVisible() == (model == "fast")
+
+
 def test_a_number_that_is_still_being_typed_counts_at_the_start_shortcut(user, tmp_path):
     sizing = user.window.panel.sizing
     user.window.panel.load(Settings(width=50, model="fast"))
