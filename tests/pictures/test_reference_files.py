@@ -63,9 +63,11 @@ def test_every_file_looks_the_same_in_every_format(tmp_path, files, format):
         frames = tuple(frame[:24, :24].repeat(4, 0).repeat(4, 1) for frame in picture.frames)
         write_picture(replace(picture, frames=frames), tmp_path / "result", output, settings)
         result = read_picture(tmp_path / "result")
+        # A new DDS is BC7, which stores a block's colours in 7 bits.
+        most = 2 if format == "dds" else 0.5 if output.lossless else 9
         for before, after in zip(frames, result.frames, strict=False):
             pair = on_white(before, picture.metadata.icc), on_white(after, result.metadata.icc)
-            assert difference(*pair) < (0.5 if output.lossless else 9), path
+            assert difference(*pair) < most, path
 
 
 def levels_apart(source, doubled):
