@@ -67,15 +67,10 @@ def kept_size_notes(settings: Settings) -> tuple[Note, ...]:
 
 def scales_for(size: Size, target: Size, available: Collection[int]) -> tuple[int, ...]:
     """The fewest passes that reach the target, overshooting least. The cheap ones come first."""
+    needed = max(target[0] / size[0], target[1] / size[1])
     for passes in count():
-        enough = [
-            scales
-            for scales in combinations_with_replacement(sorted(available), passes)
-            if all(
-                side * math.prod(scales) >= goal for side, goal in zip(size, target, strict=True)
-            )
-        ]
-        if enough:
+        chains = combinations_with_replacement(sorted(available), passes)
+        if enough := [scales for scales in chains if math.prod(scales) >= needed]:
             break
     return min(enough, key=math.prod)
 
