@@ -36,6 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         default=Recipe.shuffle_kernel,
         help="frozen (default), or trained from a one-hot or a random start",
     )
+    add("--teacher", metavar="MODEL", help="a larger model for a restoring one to learn from")
     add("--vgg", metavar="FILE", help="VGG16's weights, for a restoring model's perceptual loss")
     add(
         "--perceptual",
@@ -67,6 +68,7 @@ def main(args: argparse.Namespace) -> int:
         depth=args.depth,
         clean_share=args.clean_share,
         restoring=restores(args.start_from or args.size),
+        teacher=args.teacher,
         vgg=args.vgg,
         perceptual=args.perceptual,
     )

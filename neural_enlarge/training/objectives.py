@@ -15,7 +15,8 @@ _YCBCR = np.array([[0.299, 0.587, 0.114], [-0.169, -0.331, 0.5], [0.5, -0.419, -
 _UNSCORED_RIM = 2  # pixels. Training pads each layer with zeros, which enlarging never does.
 _LOSS_FLOORS = np.array([0.05, 0.004, 0.004], np.float32)  # keep the root's slope finite
 _DRIFT_WEIGHT = 0.2
-_PLAIN_WEIGHT = 4.0
+_PLAIN_WEIGHT = 3.0
+_BLOTCH_WEIGHT = 2.0
 _PERCEPTUAL_WEIGHT = 45.0
 _WEAVE_WEIGHT = 3.0
 _CROP_SIDE = 80  # VGG costs 25 times as much as the network, so it sees only a part
@@ -61,6 +62,8 @@ class Restoration:
         drift = 255 * self._network.on_flat_colour(ops.linspace(0.0, 1.0, 21))
         loss = ops.mean(ops.abs(error) * _plainness(target, scale))
         loss += _DRIFT_WEIGHT * ops.mean(ops.square(drift))
+        blotches = ops.average_pool(error[..., scale**2 :], 4)  # of colour, which L1 hardly sees
+        loss += _BLOTCH_WEIGHT * ops.mean(ops.abs(blotches))
         if self._perception is None:
             return loss
         crops = self._crops(planes, result), self._crops(planes, target)

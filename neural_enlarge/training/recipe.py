@@ -18,7 +18,7 @@ SHUFFLE_KERNELS = ("frozen", "one-hot", "random")
 REDUCTIONS = ("bicubic", "box", "lanczos", "blurred")
 CLEAN_SHARE = 0.72
 # A checkpoint names these only where they were given, so that one from any release resumes.
-_LATER_OPTIONS = ("depth", "clean_share", "restoring", "vgg", "perceptual")
+_LATER_OPTIONS = ("depth", "clean_share", "restoring", "vgg", "perceptual", "teacher")
 
 
 @dataclass(frozen=True)
@@ -34,6 +34,7 @@ class Recipe:
     restoring: bool = field(default=False, repr=False)  # from every kind of damage, blur too
     vgg: str | None = field(default=None, repr=False)  # the file for a perceptual loss
     perceptual: float = field(default=1.0, repr=False)  # that loss's weight
+    teacher: str | None = field(default=None, repr=False)  # a model to learn from as well
 
     def __str__(self) -> str:
         """What a checkpoint knows the options by."""
@@ -49,8 +50,8 @@ class Recipe:
             raise SettingsError(f"depth must be from 1 to 30, not {self.depth}")
         if not 0 <= self.clean_share <= 1:
             raise SettingsError(f"clean share must be from 0 to 1, not {self.clean_share}")
-        if self.vgg and not self.restoring:
-            raise SettingsError("a perceptual loss is only for a restoring model")
+        if (self.vgg or self.teacher) and not self.restoring:
+            raise SettingsError("a perceptual loss or a teacher is only for a restoring model")
         if not 0 < self.perceptual <= 10:
             raise SettingsError(
                 f"perceptual weight must be above 0, up to 10, not {self.perceptual}"

@@ -11,6 +11,7 @@ from neural_enlarge.enlarging.choosing.choice import restores
 from neural_enlarge.enlarging.choosing.judge import levels_of, sample_blocks, spectra
 from neural_enlarge.training.convnet import ConvNet, new_matrices
 from neural_enlarge.training.data.damage import add_noise
+from neural_enlarge.training.data.teacher import Teacher
 from neural_enlarge.training.data.wear import wear_out
 from neural_enlarge.training.judge_trainer import train_judge
 from neural_enlarge.training.perception import Perception
@@ -38,11 +39,19 @@ def test_a_new_restoring_model_learns_to_remove_noise(folder, tmp_path):
     assert np.std(enlarge(noisy, model=model)) < 0.6 * np.std(noisy)
 
 
-def test_restore_is_fine_tuned_with_a_perceptual_loss(folder, tmp_path, narrow_vgg):
+def test_restore_is_fine_tuned_with_a_teacher_and_a_perceptual_loss(folder, tmp_path, narrow_vgg):
     model = str(tmp_path / "mine.safetensors")
-    options = ["--from", "restore", "--vgg", str(narrow_vgg), "--steps", "2"]
+    options = ["--from", "restore", "--vgg", str(narrow_vgg), "--teacher", "pixels", "--steps", "2"]
     assert main(["train", str(folder), "-o", model, *options]) == 0
     assert restores(model)
+
+
+def test_a_teacher_counts_only_for_damaged_examples(tiles):
+    small, sharp = tiles[0][:24, :24], np.zeros((96, 96, 3), np.uint8)
+    teacher = Teacher("fast", 4)
+    np.testing.assert_array_equal(teacher.target(small, sharp, 0.1), sharp)
+    taught = enlarge(small, 4, model="fast")
+    np.testing.assert_allclose(teacher.target(small, sharp, 0.9), 0.6 * taught, atol=0.01)
 
 
 def test_a_wrong_vgg_file_or_model_is_named(folder, tmp_path, capsys):

@@ -10,6 +10,7 @@ from PIL import Image
 from neural_enlarge.models.damage import level_of_jpeg_quality
 from neural_enlarge.training.data.damage import compress, degrade, reduce
 from neural_enlarge.training.data.drawn import draw_picture
+from neural_enlarge.training.data.teacher import Teacher
 from neural_enlarge.training.data.wear import wear_out
 from neural_enlarge.training.recipe import Recipe
 
@@ -81,6 +82,8 @@ def batches(
     """An endless stream that depends on the recipe alone, from its batch number `start` on."""
     scale, seed = recipe.scale, recipe.seed
     mix = _PERCEPTUAL if recipe.vgg else _RESTORING if recipe.restoring else _ENLARGING
+    teacher = Teacher(recipe.teacher, scale) if recipe.teacher else None
+    mix = mix._replace(patches_a_tile=3) if teacher else mix
     rng = np.random.default_rng(seed)
     drawings = [draw_picture(TILE_SIDE, rng) for _ in range(min(len(tiles), 240))]
     first_round, done = divmod(start, _BATCHES_A_ROUND)
@@ -98,6 +101,7 @@ def batches(
                 worn, wear = wear_out(Image.fromarray(sharp), scale, rng)
                 small = np.asarray(worn)
                 level = min(1.0, wear.damage_level * rng.lognormal(0, _LEVEL_ERROR))
+                sharp = teacher.target(small, sharp, level) if teacher else sharp
             else:
                 sharp = varied(sharp, scale, rng, TILE_SIDE // scale - 1)
                 small, level = degrade(sharp, scale, drawn, recipe.clean_share, rng)
