@@ -133,6 +133,13 @@ def test_the_licences_are_there(app_folder):
 def test_a_community_model_gives_its_authors_pixels(app, tmp_path):
     lines = ["Convolution data > x 0=12 1=3 4=1 5=1 6=324", "PixelShuffle x > output 0=2"]
     model = ncnn_files.save(tmp_path / "model.param", ncnn_files.param_text(lines))
+    # It repeats each pixel under a pattern that keeps the mean, since a shift of colour is undone.
+    weights, pattern = (
+        np.zeros((12, 3, 3, 3), "<f4"),
+        np.array([0.06, -0.02, 0.04, -0.08] * 3, "<f4"),
+    )
+    weights[range(12), np.arange(12) // 4, 1, 1] = 1
+    model.with_suffix(".bin").write_bytes(bytes(4) + weights.tobytes() + pattern.tobytes())
     app.enlarge("in/a.png", "-m", model.name, "-o", "out")
     expected = ncnn_files.run_in_ncnn(model, smooth().astype(np.float32) / 255).clip(0, 1) * 255
     assert difference(pixels(tmp_path / "out" / "a.png"), expected) < 1
