@@ -13,7 +13,7 @@ from neural_enlarge import Subpixel
 from neural_enlarge.comparison.layer_table import time_layer
 from neural_enlarge.engines.devices.device import Device
 from neural_enlarge.engines.tensorflow.quiet_import import tf
-from neural_enlarge.training import convnet, examples
+from neural_enlarge.training import convnet, objectives, recipe, selection
 
 x = tf.ones((1, 16, 16, 64))
 for method in "deconv", "phase-shift":
@@ -22,8 +22,9 @@ for method in "deconv", "phase-shift":
         y = Subpixel(4, method, trainable=True)(x)
     tape.gradient(y, x)
 time_layer(Device("cpu", "a processor"), (1, 4, 4, 64), 4)
-model = convnet.ConvNet(convnet.new_matrices(16, 1, 4, np.random.default_rng(0)), None, "float32")
-model.luma_psnr(*examples.fixed_batches([np.zeros((288, 288, 3), np.uint8)], 4)[0])
+matrices = convnet.new_matrices(recipe.Shape(16, 1), 4, np.random.default_rng(0))
+model = objectives.Lesson(convnet.ConvNet(matrices, None, "float32"), objectives.Fidelity(4))
+selection.held_out_score(model, [np.zeros((288, 288, 3), np.uint8)], recipe.Recipe(4))()
 """
 
 

@@ -212,7 +212,7 @@ def test_writing_needs_no_second_copy(tmp_path, format):
     assert peak < pixels.nbytes / 3
 
 
-@pytest.mark.parametrize("format", ["png", "jpeg", "tiff", "tga", "bmp"])
+@pytest.mark.parametrize("format", ["png", "tiff", "tga", "bmp"])
 def test_a_write_can_be_cancelled_midway(tmp_path, format):
     calls = iter(range(2))
     picture = Picture((noise(3, (2000, 2000)),))
@@ -224,6 +224,24 @@ def test_a_write_can_be_cancelled_midway(tmp_path, format):
     with pytest.raises(KeyboardInterrupt):
         write_picture(picture, tmp_path / "a", FORMATS[format], Settings(), check)
     assert (tmp_path / "a").stat().st_size < picture.frames[0].nbytes / 2
+
+
+def test_a_large_jpeg_is_cancelled_while_it_is_encoded(tmp_path, monkeypatch):
+    began, finish = threading.Event(), threading.Event()
+    monkeypatch.setattr(
+        "neural_enlarge.pictures.codecs.jpeg.writer._encoded_by_libvips",
+        lambda *_: began.set() or finish.wait(60),
+    )
+
+    def check():
+        if began.is_set():
+            raise KeyboardInterrupt
+
+    picture = Picture((noise(3, (700, 700)),))
+    with pytest.raises(KeyboardInterrupt):
+        write_picture(picture, tmp_path / "a", FORMATS["jpeg"], Settings(), check)
+    finish.set()
+    assert (tmp_path / "a").stat().st_size == 0
 
 
 def test_an_encoder_that_cannot_be_stopped_is_left_behind():
