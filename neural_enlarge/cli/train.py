@@ -51,7 +51,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def main(args: argparse.Namespace) -> int:
     from tqdm import tqdm
 
-    from neural_enlarge.enlarging.choosing.choice import restores
+    from neural_enlarge.models.library.library import load_model
     from neural_enlarge.training.checkpoint import checkpoint_path
     from neural_enlarge.training.data.sharp_pictures import training_tiles
 
@@ -67,7 +67,7 @@ def main(args: argparse.Namespace) -> int:
         seed=args.seed,
         depth=args.depth,
         clean_share=args.clean_share,
-        restoring=restores(args.start_from or args.size),
+        restoring=load_model(args.start_from or args.size).restores,
         teacher=args.teacher,
         vgg=args.vgg,
         perceptual=args.perceptual,

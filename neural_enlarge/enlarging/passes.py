@@ -57,9 +57,7 @@ def uses_model(sizes: Iterable[Size], settings: Settings, model: str) -> bool:
 
 def without_restoring(model: str) -> str:
     """The model for what has no damage: alpha, normal maps, and an earlier pass's result."""
-    from neural_enlarge.enlarging.choosing.choice import restores
-
-    return STANDARD if restores(model) else model
+    return STANDARD if load_model(model).restores else model
 
 
 def likeliest_model(settings: Settings) -> str:

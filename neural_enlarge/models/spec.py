@@ -55,6 +55,11 @@ class ModelSpec:
         return self.network.takes_level
 
     @property
+    def restores(self) -> bool:
+        """Whether its level means all damage, blur too. Only those look past 3×3 at first."""
+        return self.takes_level and self.network.values[1].reach > 1
+
+    @property
     def shares_tiles(self) -> bool:
         """Whether pictures can lie side by side in a tile. Zero padding needs the real edge."""
         return self.border == "extend"

@@ -15,8 +15,8 @@ _YCBCR = np.array([[0.299, 0.587, 0.114], [-0.169, -0.331, 0.5], [0.5, -0.419, -
 _UNSCORED_RIM = 2  # pixels. Training pads each layer with zeros, which enlarging never does.
 _LOSS_FLOORS = np.array([0.05, 0.004, 0.004], np.float32)  # keep the root's slope finite
 _DRIFT_WEIGHT = 0.2
-_PLAIN_WEIGHT = 3.0
-_BLOTCH_WEIGHT = 2.0
+_PLAIN_WEIGHT = 2.0
+_BLOTCH_WEIGHT = 0.5
 _PERCEPTUAL_WEIGHT = 45.0
 _WEAVE_WEIGHT = 3.0
 _CROP_SIDE = 80  # VGG costs 25 times as much as the network, so it sees only a part
@@ -58,19 +58,19 @@ class Restoration:
 
     def __call__(self, planes: Any, target: Any, result: Any) -> Any:
         scale = self._network.scale
-        error = 255 * in_ycbcr(target - result, scale, colour_weight=1.1)
+        error = 255 * in_ycbcr(target - result, scale, colour_weight=1.5)
         drift = 255 * self._network.on_flat_colour(ops.linspace(0.0, 1.0, 21))
         loss = ops.mean(ops.abs(error) * _plainness(target, scale))
         loss += _DRIFT_WEIGHT * ops.mean(ops.square(drift))
         blotches = ops.average_pool(error[..., scale**2 :], 4)  # of colour, which L1 hardly sees
-        loss += _BLOTCH_WEIGHT * ops.mean(ops.abs(blotches))
+        loss += _BLOTCH_WEIGHT * ops.mean(ops.abs(blotches)) + _weave(error, scale)
         if self._perception is None:
             return loss
         crops = self._crops(planes, result), self._crops(planes, target)
         # A nearly clean picture is only kept true, so that it looks as it does from `standard`.
         shares = ops.clip((planes[:, 0, 0, 3] - 0.15) / 0.3, 0, 1)
         distance = ops.mean(shares * self._perception.distances(*crops))
-        return loss + self._weight * (_PERCEPTUAL_WEIGHT * distance + _weave(error, scale))
+        return loss + self._weight * _PERCEPTUAL_WEIGHT * distance
 
     def _crops(self, planes: Any, added: Any) -> Any:
         """The middle of each enlarged patch, in 0..1."""
@@ -96,8 +96,8 @@ def _plainness(target: Any, scale: int) -> Any:
 
 
 def _weave(error: Any, scale: int) -> Any:
-    """How much the error repeats from pixel to pixel: perceptual losses take that for texture."""
-    means = ops.average_pool(error, 8)
+    """How much the error repeats from pixel to pixel, as square pixels or a cloth-like pattern."""
+    means = ops.average_pool(error, 4)
     means = ops.reshape(means, (-1, 3, scale**2))
     pattern = means - ops.mean(means, axis=2, keepdims=True)
     return _WEAVE_WEIGHT * ops.mean(ops.abs(pattern))

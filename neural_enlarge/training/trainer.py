@@ -27,7 +27,7 @@ _DECAYING_SHARE = 0.7
 _WEIGHT_DECAY = 0.02
 _STEPS_BETWEEN_TURNS = 40
 _CHECKPOINT_SECONDS = 60
-_LONGEST_STEP_SECONDS = 5  # a computer that slept must not wake to find its budget gone
+_LONGEST_STEP_SECONDS = 60  # a computer that slept must not wake to find its budget gone
 
 
 def train(

@@ -7,8 +7,8 @@ from safetensors.numpy import save_file
 
 from neural_enlarge import enlarge
 from neural_enlarge.cli.main import main
-from neural_enlarge.enlarging.choosing.choice import restores
 from neural_enlarge.enlarging.choosing.judge import levels_of, sample_blocks, spectra
+from neural_enlarge.models.library.library import load_model
 from neural_enlarge.training.convnet import ConvNet, new_matrices
 from neural_enlarge.training.data.damage import add_noise
 from neural_enlarge.training.data.teacher import Teacher
@@ -34,7 +34,7 @@ def test_a_new_restoring_model_learns_to_remove_noise(folder, tmp_path):
     model = str(tmp_path / "mine.safetensors")
     options = ["--size", "restore", "--depth", "1", "--steps", "90"]
     assert main(["train", str(folder), "-o", model, *options]) == 0
-    assert restores(model)
+    assert load_model(model).restores
     noisy = add_noise(Image.new("RGB", (64, 64), "grey"), 12, np.random.default_rng(0))
     assert np.std(enlarge(noisy, model=model)) < 0.6 * np.std(noisy)
 
@@ -43,7 +43,7 @@ def test_restore_is_fine_tuned_with_a_teacher_and_a_perceptual_loss(folder, tmp_
     model = str(tmp_path / "mine.safetensors")
     options = ["--from", "restore", "--vgg", str(narrow_vgg), "--teacher", "pixels", "--steps", "2"]
     assert main(["train", str(folder), "-o", model, *options]) == 0
-    assert restores(model)
+    assert load_model(model).restores
 
 
 def test_a_teacher_counts_only_for_damaged_examples(tiles):

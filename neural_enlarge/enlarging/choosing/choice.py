@@ -4,11 +4,10 @@ from typing import NamedTuple
 
 from neural_enlarge.enlarging.choosing.judge import WORST_DAMAGE, Condition, judge
 from neural_enlarge.enlarging.choosing.pixel_art import is_pixel_art
-from neural_enlarge.models.library.library import AUTO, BUNDLED, PIXELS, load_model
+from neural_enlarge.models.library.library import AUTO, PIXELS, load_model
 from neural_enlarge.pictures.picture import Picture
 
-# About JPEG quality 80, or noise of 3 levels. Up to here `standard` is the truer, and here
-# `restore` is trained to look like it.
+# About JPEG quality 80, or noise of 3 levels. Here the two models still look alike.
 RESTORE_FROM = 0.38
 # Under this, about JPEG quality 90, a judged level is more often texture than artefacts.
 _LEAST_JUDGED_NOISE = 0.4
@@ -32,17 +31,9 @@ def choose(picture: Picture, model: str, denoise: float | None) -> Choice:
     if model == AUTO:
         model = "restore" if condition.damage >= RESTORE_FROM else "standard"
     if denoise is None:
-        level = condition.damage if restores(model) else condition.noise
+        level = condition.damage if load_model(model).restores else condition.noise
         denoise = round(level * _LEVEL_STEPS) / _LEVEL_STEPS
     return Choice(model, denoise)
-
-
-def restores(model: str) -> bool:
-    """Whether it is `restore`, or was trained like it. Only those look wider than 3×3 at first."""
-    if model in BUNDLED:
-        return model == "restore"
-    networks = load_model(model).networks.values()
-    return any(network.takes_level and network.values[1].reach > 1 for network in networks)
 
 
 def _condition(picture: Picture) -> Condition:

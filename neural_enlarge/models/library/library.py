@@ -57,6 +57,10 @@ class Model:
         return any(spec.takes_level for spec in self.specs.values())
 
     @cached_property
+    def restores(self) -> bool:
+        return bool(self.specs) and next(iter(self.specs.values())).restores
+
+    @cached_property
     def digest(self) -> str:
         """A hash of the model's contents, whatever it is called and wherever it lies."""
         digest = hashlib.sha256(b"" if self.files else self.name.encode())

@@ -11,7 +11,7 @@ from neural_enlarge.models.damage import level_of_jpeg_quality
 from neural_enlarge.training.data.damage import compress, degrade, reduce
 from neural_enlarge.training.data.drawn import draw_picture
 from neural_enlarge.training.data.teacher import Teacher
-from neural_enlarge.training.data.wear import wear_out
+from neural_enlarge.training.data.wear import mar, wear_out
 from neural_enlarge.training.recipe import Recipe
 
 TILE_SIDE = 288
@@ -20,6 +20,7 @@ _CONTRASTY_SHARE = 0.25
 _CONTRASTS = (1.1, 1.7)
 _MAGNIFICATIONS = (1.05, 1.4)
 _BATCHES_A_ROUND = 96
+_ONE_FAULT_SHARE = 0.45
 _LEVEL_ERROR = 0.12  # a judged level is off by about this share
 
 Batch = tuple[np.ndarray, np.ndarray]
@@ -98,7 +99,8 @@ def batches(
                 sharp = magnified(sharp, rng)
             if recipe.restoring:  # only what one patch needs, with room to shift JPEG's blocks
                 sharp = varied(sharp, scale, rng, mix.patch_side + 2 * margin + 8)
-                worn, wear = wear_out(Image.fromarray(sharp), scale, rng)
+                damage = mar if rng.random() < _ONE_FAULT_SHARE else wear_out
+                worn, wear = damage(Image.fromarray(sharp), scale, rng)
                 small = np.asarray(worn)
                 level = min(1.0, wear.damage_level * rng.lognormal(0, _LEVEL_ERROR))
                 sharp = teacher.target(small, sharp, level) if teacher else sharp

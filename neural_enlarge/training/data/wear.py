@@ -77,12 +77,12 @@ def wear_out(sharp: Image.Image, scale: int, rng: np.random.Generator) -> tuple[
 
 
 def mar(sharp: Image.Image, scale: int, rng: np.random.Generator) -> tuple[Image.Image, Wear]:
-    """A small version with one fault. That is the hardest to see, and rare from `wear_out`."""
+    """A small version with one fault. That is common in life, and rare from `wear_out`."""
     wear, size, fate = Wear(), (sharp.width // scale, sharp.height // scale), rng.random()
-    if fate < 0.4 and scale > 2:
+    if fate < 0.15 and scale > 2:
         return _aliased(sharp, size, wear), wear
     small = sharp.resize(size, Image.Resampling.BICUBIC)
-    if fate < 0.7:
+    if fate < 0.55:
         return _noisy(small, wear, rng), wear
     return _saved(small, int(rng.integers(35, 85)), wear, rng), wear
 
