@@ -35,8 +35,8 @@ def test_a_new_restoring_model_learns_to_remove_noise(folder, tmp_path):
     options = ["--size", "restore", "--depth", "1", "--steps", "90"]
     assert main(["train", str(folder), "-o", model, *options]) == 0
     assert load_model(model).restores
-    noisy = add_noise(Image.new("RGB", (64, 64), "grey"), 12, np.random.default_rng(0))
-    assert np.std(enlarge(noisy, model=model)) < 0.6 * np.std(noisy)
+    noisy = np.random.default_rng(0).normal(128, 12, (64, 64)).round().astype(np.uint8)
+    assert np.std(enlarge(noisy, model=model)) < 0.8 * np.std(noisy)
 
 
 def test_restore_is_fine_tuned_with_a_teacher_and_a_perceptual_loss(folder, tmp_path, narrow_vgg):

@@ -56,6 +56,8 @@ def test_the_exported_network_computes_what_was_trained_with_its_kernel_folded_i
     rng = np.random.default_rng(0)
     matrices = new_matrices(Shape(8, 1, side), scale, rng)
     matrices = [matrix + rng.normal(0, 0.03, matrix.shape) for matrix in matrices]
+    # Exporting rounds the first kernel for bfloat16, so start from one that is rounded already.
+    matrices = matrices_of(ConvNet(matrices, None, "float32").to_network(), scale, rng)
     model = ConvNet(matrices, rng.normal(0, 0.3, (3 * scale**2,) * 2), "float32")
     small, margin = tiles[0][: 27 + side, : 27 + side], side // 2
     sharp = np.zeros((28 * scale, 28 * scale, 3), np.uint8)
