@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
+from neural_enlarge.enlarging.choosing.judge import TO_YCBCR
 from neural_enlarge.training.backend import keras, ops
 from neural_enlarge.training.convnet import ConvNet
 from neural_enlarge.training.perception import Perception
 
 Objective = Callable[[Any, Any, Any], Any]
 
-_YCBCR = np.array([[0.299, 0.587, 0.114], [-0.169, -0.331, 0.5], [0.5, -0.419, -0.081]])
 _UNSCORED_RIM = 2  # pixels. Training pads each layer with zeros, which enlarging never does.
 _LOSS_FLOORS = np.array([0.05, 0.004, 0.004], np.float32)  # keep the root's slope finite
 _DRIFT_WEIGHT = 0.2
@@ -105,6 +105,6 @@ def _weave(error: Any, scale: int) -> Any:
 
 def in_ycbcr(error: Any, scale: int, colour_weight: float) -> Any:
     """The scored part of an unshuffled error, with its luma channels first."""
-    weighted = (_YCBCR * [[1], [colour_weight], [colour_weight]]).T
+    weighted = (TO_YCBCR * [[1], [colour_weight], [colour_weight]]).T
     inside = slice(_UNSCORED_RIM, -_UNSCORED_RIM)
     return error[:, inside, inside] @ np.kron(weighted, np.eye(scale**2)).astype(np.float32)

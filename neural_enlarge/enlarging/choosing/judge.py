@@ -17,6 +17,7 @@ from neural_enlarge.locations import resource
 BLOCK_SIDE = 12  # one of JPEG's 8×8 blocks, and one that lies across its corner
 FEATURES = 192
 WORST_DAMAGE = 1.5  # `restore` knows worse than `standard`: its level 1 would be this level there
+TO_YCBCR = np.array([[0.299, 0.587, 0.114], [-0.169, -0.331, 0.5], [0.5, -0.419, -0.081]])
 _PIXELS_A_BLOCK = 400
 _LEAST_BLOCKS, _USUAL_BLOCKS, _MOST_BLOCKS = 32, 64, 1024
 _GROUP = 8  # blocks. A larger product would wake BLAS's threads, which then spin beside the tiles.
@@ -88,8 +89,7 @@ def _transforms() -> tuple[np.ndarray, ...]:
         :, np.add.outer(range(8), range(8)).ravel().argsort(kind="stable")
     ]
     colour = colour[:, [*range(1, 25), *range(25, 64, 5)]]  # the low frequencies, and a few others
-    to_ycbcr = np.array([[0.299, 0.587, 0.114], [-0.169, -0.331, 0.5], [0.5, -0.419, -0.081]])
-    return tuple(np.ascontiguousarray(matrix, np.float32) for matrix in (to_ycbcr, luma, colour))
+    return tuple(np.ascontiguousarray(matrix, np.float32) for matrix in (TO_YCBCR, luma, colour))
 
 
 @cache
