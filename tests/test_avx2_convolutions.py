@@ -13,7 +13,7 @@ from neural_enlarge import Subpixel
 from neural_enlarge.comparison.layer_table import time_layer
 from neural_enlarge.engines.devices.device import Device
 from neural_enlarge.engines.tensorflow.quiet_import import tf
-from neural_enlarge.training import convnet, objectives, recipe, selection
+from neural_enlarge.training import convnet, lesson, objectives, recipe, selection
 
 x = tf.ones((1, 16, 16, 64))
 for method in "deconv", "phase-shift":
@@ -23,7 +23,7 @@ for method in "deconv", "phase-shift":
     tape.gradient(y, x)
 time_layer(Device("cpu", "a processor"), (1, 4, 4, 64), 4)
 matrices = convnet.new_matrices(recipe.Shape(16, 1), 4, np.random.default_rng(0))
-model = objectives.Lesson(convnet.ConvNet(matrices, None, "float32"), objectives.Fidelity(4))
+model = lesson.Lesson(convnet.ConvNet(matrices, None, "float32"), objectives.Fidelity(4))
 selection.held_out_score(model, [np.zeros((288, 288, 3), np.uint8)], recipe.Recipe(4))()
 """
 

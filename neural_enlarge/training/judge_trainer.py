@@ -87,8 +87,8 @@ def _examples(
 def _example(tile: np.ndarray, rng: np.random.Generator) -> tuple[Image.Image, Wear]:
     scale = int(rng.choice(4, p=(0.15, 0.4, 0.25, 0.2))) + 1
     if scale > 1 and rng.random() < 0.4:
-        tile = magnified(tile, rng)
-    sharp = Image.fromarray(varied(tile, scale, rng, _SIDE))
+        tile = magnified(tile, rng, TILE_SIDE)
+    sharp = Image.fromarray(varied(tile, rng, _SIDE * scale))
     if rng.random() < 0.3:
         sharp = _with_background(sharp, scale, rng)
     if (fate := rng.random()) < 0.66:

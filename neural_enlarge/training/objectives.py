@@ -1,6 +1,5 @@
-"""What a network is trained for. An objective takes (input, target, result) and gives the loss."""
+"""What a network is trained for. An objective takes an `Outcome` and gives the loss."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -8,33 +7,21 @@ import numpy as np
 from neural_enlarge.enlarging.choosing.judge import TO_YCBCR
 from neural_enlarge.training.backend import keras, ops
 from neural_enlarge.training.convnet import ConvNet
-from neural_enlarge.training.perception import Perception
+from neural_enlarge.training.lesson import Outcome, shuffled
+from neural_enlarge.training.perception import STEP, Perception
+from neural_enlarge.training.teacher import Teacher
 
-Objective = Callable[[Any, Any, Any], Any]
-
-_UNSCORED_RIM = 2  # pixels. Training pads each layer with zeros, which enlarging never does.
 _LOSS_FLOORS = np.array([0.05, 0.004, 0.004], np.float32)  # keep the root's slope finite
+_COLOUR_WEIGHT = 1.5
 _DRIFT_WEIGHT = 0.2
 _PLAIN_WEIGHT = 2.0
 _BLOTCH_WEIGHT = 0.5
 _PERCEPTUAL_WEIGHT = 45.0
 _WEAVE_WEIGHT = 3.0
-_CROP_SIDE = 80  # VGG costs 25 times as much as the network, so it sees only a part
-
-
-class Lesson(keras.Model):
-    """A network with its objective, for Keras to train."""
-
-    def __init__(self, network: ConvNet, objective: Objective) -> None:
-        super().__init__()
-        self.network, self._objective = network, objective
-        self.built = True
-
-    def call(self, planes: Any) -> Any:
-        return self.network(planes)
-
-    def compute_loss(self, x: Any, y: Any, y_pred: Any, sample_weight: Any = None) -> Any:
-        return self._objective(x, y, y_pred)
+_TEACHER_SHARE = 0.5
+# A nearly clean picture is only kept true, so that it looks as it does from `standard`. The teacher
+# and the perceptual loss fade in between these levels.
+_FADE_LEVELS = (0.15, 0.45)
 
 
 class Fidelity:
@@ -43,68 +30,96 @@ class Fidelity:
     def __init__(self, scale: int) -> None:
         self._scale = scale
 
-    def __call__(self, planes: Any, target: Any, result: Any) -> Any:
-        error = 255 * in_ycbcr(target - result, self._scale, colour_weight=0.18)
+    def __call__(self, outcome: Outcome) -> Any:
+        error = _in_ycbcr(outcome.truth - outcome.result, self._scale, colour_weight=0.18)
         squares = ops.mean(ops.square(error), axis=(1, 2))
         by_channel = ops.mean(ops.reshape(squares, (-1, 3, self._scale**2)), axis=2)
         return ops.mean(ops.sqrt(by_channel + _LOSS_FLOORS))
 
 
-class Restoration:
+class LumaPsnr:
+    """The mean over a batch, for scoring. Studio luma spans 219 of the 255 levels."""
+
+    def __init__(self, scale: int) -> None:
+        self._scale = scale
+
+    def __call__(self, outcome: Outcome) -> Any:
+        error = _luma(outcome.truth - outcome.result, self._scale) * 219 / 255**2
+        return ops.mean(-10 * ops.log10(ops.mean(ops.square(error), axis=(1, 2, 3)) + 1e-6))
+
+
+class Restoration(keras.Layer):
     """L1, which leaves flat areas cleaner and edges crisper than RMS does, and how it looks."""
 
-    def __init__(self, network: ConvNet, perception: Perception | None, weight: float) -> None:
-        self._network, self._perception, self._weight = network, perception, weight
+    def __init__(
+        self,
+        network: ConvNet,
+        teacher: Teacher | None,
+        perception: Perception | None,
+        weight: float,
+    ) -> None:
+        super().__init__()
+        self._network, self._teacher = network, teacher
+        self._perception, self._weight = perception, weight
+        self.built = True
 
-    def __call__(self, planes: Any, target: Any, result: Any) -> Any:
-        scale = self._network.scale
-        error = 255 * in_ycbcr(target - result, scale, colour_weight=1.5)
+    def call(self, outcome: Outcome) -> Any:
+        scale, (first, last) = self._network.scale, _FADE_LEVELS
+        fade = ops.clip((outcome.levels - first) / (last - first), 0, 1)
+        target = outcome.truth
+        if self._teacher is not None:
+            shares = _TEACHER_SHARE * fade[:, None, None, None]
+            target += shares * self._teacher.correction(outcome, scale)
+        error = _in_ycbcr(target - outcome.result, scale, _COLOUR_WEIGHT)
         drift = 255 * self._network.on_flat_colour(ops.linspace(0.0, 1.0, 21))
         loss = ops.mean(ops.abs(error) * _plainness(target, scale))
         loss += _DRIFT_WEIGHT * ops.mean(ops.square(drift))
-        blotches = ops.average_pool(error[..., scale**2 :], 4)  # of colour, which L1 hardly sees
-        loss += _BLOTCH_WEIGHT * ops.mean(ops.abs(blotches)) + _weave(error, scale)
+        means = ops.average_pool(error, 4)
+        loss += _BLOTCH_WEIGHT * ops.mean(ops.abs(means[..., scale**2 :]))  # L1 hardly sees those
+        loss += _WEAVE_WEIGHT * _weave(means, scale)
         if self._perception is None:
             return loss
-        crops = self._crops(planes, result), self._crops(planes, target)
-        # A nearly clean picture is only kept true, so that it looks as it does from `standard`.
-        shares = ops.clip((planes[:, 0, 0, 3] - 0.15) / 0.3, 0, 1)
-        distance = ops.mean(shares * self._perception.distances(*crops))
+        crops = _crops(outcome.result, scale), _crops(outcome.truth, scale)
+        distance = ops.mean(fade * self._perception.distances(*crops))
         return loss + self._weight * _PERCEPTUAL_WEIGHT * distance
 
-    def _crops(self, planes: Any, added: Any) -> Any:
-        """The middle of each enlarged patch, in 0..1."""
-        scale, margin = self._network.scale, self._network.margin
-        count, side = added.shape[:2]
-        small = planes[:, margin:-margin, margin:-margin, :3, None, None] + 0.5
-        cells = ops.reshape(added, (count, side, side, 3, scale, scale)) + small
-        large = ops.reshape(ops.transpose(cells, (0, 1, 5, 2, 4, 3)), (count, side * scale, -1, 3))
-        # Each starts at another sub-pixel, or the network would learn where VGG's pools lie.
-        start = (side * scale - _CROP_SIDE - count) // 2
-        corners = [(start + index, start + (3 * index + 1) % count) for index in range(count)]
-        return ops.stack(
-            [large[n, y : y + _CROP_SIDE, x : x + _CROP_SIDE] for n, (y, x) in enumerate(corners)]
-        )
+
+def _crops(cells: Any, scale: int) -> Any:
+    """Most of each enlarged patch, in 0..1.
+
+    Each starts at another sub-pixel, or the network would learn where VGG's pools lie.
+    """
+    large = shuffled(_scored(cells), scale) + 0.5
+    count, side = large.shape[0], (large.shape[1] // STEP - 1) * STEP
+    corners = [(5 * index % STEP, (7 * index + index // 4) % STEP) for index in range(count)]
+    return ops.stack([large[n, y : y + side, x : x + side] for n, (y, x) in enumerate(corners)])
 
 
 def _plainness(target: Any, scale: int) -> Any:
     """A weight for each pixel. What is left of noise shows most where the truth has no detail."""
-    luma = 255 * in_ycbcr(target, scale, 0)[..., : scale**2]
+    luma = _luma(target, scale)
     detail = ops.mean(ops.abs(luma - ops.mean(luma, axis=3, keepdims=True)), axis=3, keepdims=True)
     detail = ops.average_pool(detail, 3, strides=1, padding="same") / scale**0.5
     return 0.7 + _PLAIN_WEIGHT * ops.exp(-detail)
 
 
-def _weave(error: Any, scale: int) -> Any:
+def _weave(means: Any, scale: int) -> Any:
     """How much the error repeats from pixel to pixel, as square pixels or a cloth-like pattern."""
-    means = ops.average_pool(error, 4)
     means = ops.reshape(means, (-1, 3, scale**2))
-    pattern = means - ops.mean(means, axis=2, keepdims=True)
-    return _WEAVE_WEIGHT * ops.mean(ops.abs(pattern))
+    return ops.mean(ops.abs(means - ops.mean(means, axis=2, keepdims=True)))
 
 
-def in_ycbcr(error: Any, scale: int, colour_weight: float) -> Any:
-    """The scored part of an unshuffled error, with its luma channels first."""
-    weighted = (TO_YCBCR * [[1], [colour_weight], [colour_weight]]).T
-    inside = slice(_UNSCORED_RIM, -_UNSCORED_RIM)
-    return error[:, inside, inside] @ np.kron(weighted, np.eye(scale**2)).astype(np.float32)
+def _luma(cells: Any, scale: int) -> Any:
+    return _in_ycbcr(cells, scale, 0)[..., : scale**2]
+
+
+def _in_ycbcr(cells: Any, scale: int, colour_weight: float) -> Any:
+    """The scored part of an unshuffled patch, in 8-bit levels, with its luma channels first."""
+    weighted = 255 * (TO_YCBCR * [[1], [colour_weight], [colour_weight]]).T
+    return _scored(cells) @ np.kron(weighted, np.eye(scale**2)).astype(np.float32)
+
+
+def _scored(cells: Any) -> Any:
+    """Without the rim. Training pads each layer with zeros, which enlarging never does."""
+    rim = min(cells.shape[1] // 16, 4)
+    return cells[:, rim:-rim, rim:-rim]

@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Callable, Sequence
-from itertools import islice
 from statistics import fmean
 
 import numpy as np
 
-from neural_enlarge.training.data import examples
-from neural_enlarge.training.objectives import Lesson, in_ycbcr
+from neural_enlarge.training.data.examples import Examples, whole_tiles
+from neural_enlarge.training.data.feed import batch_shape
+from neural_enlarge.training.lesson import Lesson
+from neural_enlarge.training.objectives import LumaPsnr
 from neural_enlarge.training.recipe import Recipe
 
 _HOLD_OUT_ONE_IN = 40
@@ -32,17 +33,11 @@ def held_out_score(
     """
     scale, margin = recipe.scale, model.network.margin
     if recipe.restoring:
-        stream = examples.batches(tiles, recipe, margin)
-        worn = list(islice(stream, min(len(tiles), _MOST_WORN_BATCHES)))
-        return lambda: -20 * math.log10(fmean(model.test_on_batch(*batch) for batch in worn) / 255)
-    clean, jpeg = (examples.whole_tiles(tiles, scale, margin, quality) for quality in (None, 75))
-    share = recipe.clean_share
-    return lambda: share * _luma_psnr(model, *clean) + (1 - share) * _luma_psnr(model, *jpeg)
-
-
-def _luma_psnr(model: Lesson, planes: np.ndarray, target: np.ndarray) -> float:
-    """The mean over a batch. Studio luma spans 219 of the 255 levels."""
-    scale = model.network.scale
-    error = in_ycbcr(model.predict_on_batch(planes) - target, scale, 0)[..., : scale**2]
-    squares = np.mean((error * 219 / 255) ** 2, axis=(1, 2, 3))
-    return float(np.mean(-10 * np.log10(squares + 1e-6)))
+        examples = Examples(tiles, recipe, batch_shape(recipe), margin)
+        worn = [examples.batch(number) for number in range(min(len(tiles), _MOST_WORN_BATCHES))]
+        return lambda: -20 * math.log10(fmean(map(model.test_on_batch, worn)) / 255)
+    exam = Lesson(model.network, LumaPsnr(scale))
+    exam.compile(None)
+    batches = [whole_tiles(tiles, scale, margin, quality) for quality in (None, 75)]
+    shares = recipe.clean_share, 1 - recipe.clean_share
+    return lambda: fmean([exam.test_on_batch(batch) for batch in batches], shares)

@@ -3,6 +3,8 @@
 import time
 import zlib
 from collections.abc import Iterator, Sequence
+from contextlib import closing
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -12,28 +14,31 @@ from neural_enlarge.locations import write_whole
 from neural_enlarge.models.library.library import load_model
 from neural_enlarge.models.model_file import network_to_bytes
 from neural_enlarge.training import checkpoint
-from neural_enlarge.training.backend import training_precision
+from neural_enlarge.training.backend import on_gpu, stepper, training_precision
 from neural_enlarge.training.checkpoint import TrainingState
 from neural_enlarge.training.convnet import ConvNet, matrices_of, new_matrices
-from neural_enlarge.training.data import examples
-from neural_enlarge.training.objectives import Fidelity, Lesson, Objective, Restoration
+from neural_enlarge.training.data import feed
+from neural_enlarge.training.lesson import Lesson
+from neural_enlarge.training.objectives import Fidelity, Restoration
 from neural_enlarge.training.perception import Perception
 from neural_enlarge.training.recipe import SIZES, Budget, Recipe
 from neural_enlarge.training.selection import held_out_score, split
 from neural_enlarge.training.soap import Soap
+from neural_enlarge.training.teacher import Teacher
 
-_WARM_UP_STEPS = 60
+_STEPS_A_STRIDE_ON_GPU = 20
+_WARM_UP_STRIDES = 30
 _DECAYING_SHARE = 0.7
 _WEIGHT_DECAY = 0.02
-_STEPS_BETWEEN_TURNS = 40
+_STRIDES_BETWEEN_TURNS = 20
 _CHECKPOINT_SECONDS = 60
-_LONGEST_STEP_SECONDS = 60  # a computer that slept must not wake to find its budget gone
+_LONGEST_STRIDE_SECONDS = 60  # a computer that slept must not wake to find its budget gone
 
 
 def train(
     tiles: Sequence[np.ndarray], output: Path, recipe: Recipe, budget: Budget
 ) -> Iterator[TrainingState]:
-    """Train, yielding after each step, and keep the best model so far in `output`.
+    """Train, yielding after each stride of steps, and keep the best model so far in `output`.
 
     A checkpoint lies beside `output` until the run ends; with one there, the run resumes.
     """
@@ -66,29 +71,32 @@ def train(
     if not output.exists():  # one that is to be replaced stays until there is something better
         keep()
     kept_at = progress.seconds
-    batches = examples.batches(lessons, recipe, network.margin, progress.steps)
-    while progress.fraction < 1:
-        started = time.monotonic()
-        progress.steps += 1
-        rate = min(1, progress.steps / _WARM_UP_STEPS, (1 - progress.fraction) / _DECAYING_SHARE)
-        model.optimizer.learning_rate = recipe.learning_rate * rate
-        model.train_on_batch(*next(batches))
-        if progress.steps in (3, 10) or progress.steps % _STEPS_BETWEEN_TURNS == 0:
-            model.optimizer.turn_to_gradients()
-        progress.seconds += min(time.monotonic() - started, _LONGEST_STEP_SECONDS)
-        progress.fraction = budget.spent(progress.steps, progress.seconds)
-        if progress.fraction == 1 or progress.seconds - kept_at > _CHECKPOINT_SECONDS:
-            keep()
-            kept_at = progress.seconds
-        yield progress
+    take_steps, stride = stepper(model), _STEPS_A_STRIDE_ON_GPU if on_gpu() else 1
+    with closing(feed.batches(lessons, recipe, network.margin, progress.steps)) as batches:
+        while progress.fraction < 1:
+            started, strides = time.monotonic(), progress.steps // stride + 1
+            rate = min(1, strides / _WARM_UP_STRIDES, (1 - progress.fraction) / _DECAYING_SHARE)
+            optimizer.learning_rate = recipe.learning_rate * rate
+            steps = min(stride, max(budget.steps - progress.steps, 0)) if budget.steps else stride
+            take_steps(islice(batches, steps))
+            progress.steps += steps
+            if strides in (3, 10) or strides % _STRIDES_BETWEEN_TURNS == 0:
+                optimizer.turn_to_gradients()
+            progress.seconds += min(time.monotonic() - started, _LONGEST_STRIDE_SECONDS)
+            progress.fraction = budget.spent(progress.steps, progress.seconds)
+            if progress.fraction == 1 or progress.seconds - kept_at > _CHECKPOINT_SECONDS:
+                keep()
+                kept_at = progress.seconds
+            yield progress
     state_path.unlink()
 
 
-def _objective(network: ConvNet, recipe: Recipe) -> Objective:
+def _objective(network: ConvNet, recipe: Recipe) -> Fidelity | Restoration:
     if not recipe.restoring:
         return Fidelity(network.scale)
     perception = Perception(Path(recipe.vgg), network.precision) if recipe.vgg else None
-    return Restoration(network, perception, recipe.perceptual)
+    teacher = Teacher(recipe.teacher, network.precision) if recipe.teacher else None
+    return Restoration(network, teacher, perception, recipe.perceptual)
 
 
 def _network(recipe: Recipe) -> ConvNet:

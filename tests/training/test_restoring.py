@@ -8,21 +8,25 @@ from safetensors.numpy import save_file
 from neural_enlarge import enlarge
 from neural_enlarge.cli.main import main
 from neural_enlarge.enlarging.choosing.judge import levels_of, sample_blocks, spectra
+from neural_enlarge.models.graph import layers as L
+from neural_enlarge.models.graph.network import Network
 from neural_enlarge.models.library.library import load_model
+from neural_enlarge.models.model_file import network_to_bytes
 from neural_enlarge.training.convnet import ConvNet, new_matrices
 from neural_enlarge.training.data.damage import add_noise
-from neural_enlarge.training.data.teacher import Teacher
 from neural_enlarge.training.data.wear import wear_out
 from neural_enlarge.training.judge_trainer import train_judge
+from neural_enlarge.training.lesson import Outcome, shuffled, unshuffled
 from neural_enlarge.training.perception import Perception
 from neural_enlarge.training.recipe import Shape
+from neural_enlarge.training.teacher import Teacher
 from tests.engines import reference
 
 
 @pytest.fixture(scope="module")
 def narrow_vgg(tmp_path_factory):
     rng, weights = np.random.default_rng(0), {}
-    for index in 0, 2, 5, 7, 10, 12, 14, 17, 19, 21:
+    for index in 0, 2, 5, 7, 10, 12, 14, 17, 19, 21, 24, 26, 28:
         weights[f"features.{index}.weight"] = rng.normal(0, 0.17, (8, 8 if index else 3, 3, 3))
         weights[f"features.{index}.bias"] = np.full(8, 0.1)
     path = tmp_path_factory.mktemp("vgg") / "vgg.safetensors"
@@ -32,26 +36,46 @@ def narrow_vgg(tmp_path_factory):
 
 def test_a_new_restoring_model_learns_to_remove_noise(folder, tmp_path):
     model = str(tmp_path / "mine.safetensors")
-    options = ["--size", "restore", "--depth", "1", "--steps", "90"]
+    options = ["--size", "restore", "--depth", "1", "--steps", "200"]
     assert main(["train", str(folder), "-o", model, *options]) == 0
     assert load_model(model).restores
     noisy = np.random.default_rng(0).normal(128, 12, (64, 64)).round().astype(np.uint8)
-    assert np.std(enlarge(noisy, model=model)) < 0.8 * np.std(noisy)
+    assert np.std(enlarge(noisy, model=model)) < 0.7 * np.std(noisy)
+
+
+def compact(path, tint=0.0):
+    rng = np.random.default_rng(0)
+    first, last = (rng.normal(0, 0.03, (3, 3, *sides)) for sides in ((3, 8), (8, 48)))
+    layers = (
+        L.Conv((0,), first, np.zeros(8)),
+        L.Prelu((1,), rng.uniform(-1, 2, 8)),
+        L.Conv((2,), last, np.full(48, tint)),
+        L.Shuffle((3,), L.shuffle_kernel(4, 3)),
+    )
+    path.write_bytes(network_to_bytes(network := Network(layers, "zeros", adds_input=True)))
+    return str(path), network
 
 
 def test_restore_is_fine_tuned_with_a_teacher_and_a_perceptual_loss(folder, tmp_path, narrow_vgg):
-    model = str(tmp_path / "mine.safetensors")
-    options = ["--from", "restore", "--vgg", str(narrow_vgg), "--teacher", "pixels", "--steps", "2"]
+    model, (teacher, _) = str(tmp_path / "mine.safetensors"), compact(tmp_path / "t.safetensors")
+    options = ["--from", "restore", "--vgg", str(narrow_vgg), "--teacher", teacher, "--steps", "2"]
     assert main(["train", str(folder), "-o", model, *options]) == 0
     assert load_model(model).restores
 
 
-def test_a_teacher_counts_only_for_damaged_examples(tiles):
-    small, sharp = tiles[0][:24, :24], np.zeros((96, 96, 3), np.uint8)
-    teacher = Teacher("fast", 4)
-    np.testing.assert_array_equal(teacher.target(small, sharp, 0.1), sharp)
-    taught = enlarge(small, 4, model="fast")
-    np.testing.assert_allclose(teacher.target(small, sharp, 0.9), 0.6 * taught, atol=0.01)
+def test_a_teacher_gives_its_fine_detail_but_not_its_tint(tmp_path):
+    path, network = compact(tmp_path / "tinting.safetensors", tint=0.1)
+    small = np.random.default_rng(0).integers(80, 160, (30, 30, 3))
+    taught = reference.run(network, small / 255)[12:-12, 12:-12] * 255 / 256 - 0.5
+
+    def correction(truth):
+        cells = unshuffled(truth[None].astype(np.float32), 4)
+        outcome = Outcome(np.float32([small / 256 - 0.5]), None, cells, None)
+        return np.asarray(shuffled(Teacher(path, "float32").correction(outcome, 4), 4))[0]
+
+    stripes = np.resize([0.05, -0.05], 96)[:, None]
+    np.testing.assert_allclose(correction(taught - 0.1), 0, atol=1e-4)
+    np.testing.assert_allclose(correction(taught - stripes) - stripes, 0, atol=0.01)
 
 
 def test_a_wrong_vgg_file_or_model_is_named(folder, tmp_path, capsys):
@@ -60,6 +84,8 @@ def test_a_wrong_vgg_file_or_model_is_named(folder, tmp_path, capsys):
     assert "0.png is not VGG16" in capsys.readouterr().err
     assert main([*command, "vgg.safetensors", "--size", "fast"]) != 0
     assert "only for a restoring model" in capsys.readouterr().err
+    assert main([*command[:-1], "--teacher", "fast", "--size", "restore"]) == 1
+    assert "must be a Compact model" in capsys.readouterr().err
 
 
 def test_the_perceptual_distance_grows_from_nothing(tiles, narrow_vgg):

@@ -9,7 +9,9 @@ from neural_enlarge.errors import ModelError
 from neural_enlarge.models.library.library import load_model
 from neural_enlarge.training import trainer
 from neural_enlarge.training.convnet import ConvNet, matrices_of, new_matrices
-from neural_enlarge.training.data import examples
+from neural_enlarge.training.data import feed
+from neural_enlarge.training.data.examples import Batch, BatchShape, Examples
+from neural_enlarge.training.lesson import outcome_of, shuffled
 from neural_enlarge.training.recipe import Budget, Recipe, Shape
 from tests.engines import reference
 
@@ -59,13 +61,12 @@ def test_the_exported_network_computes_what_was_trained_with_its_kernel_folded_i
     # Exporting rounds the first kernel for bfloat16, so start from one that is rounded already.
     matrices = matrices_of(ConvNet(matrices, None, "float32").to_network(), scale, rng)
     model = ConvNet(matrices, rng.normal(0, 0.3, (3 * scale**2,) * 2), "float32")
-    small, margin = tiles[0][: 27 + side, : 27 + side], side // 2
-    sharp = np.zeros((28 * scale, 28 * scale, 3), np.uint8)
-    planes, _ = examples.example(small, sharp, 0.7, margin)
-    added = reference.shuffle(np.asarray(model(planes[None]))[0, 2:-2, 2:-2], scale) * 256
-    inside = slice(margin + 2, -margin - 2)
-    expected = small[inside, inside].repeat(scale, 0).repeat(scale, 1) + added
-    assert np.abs(added).max() > 10
+    small = tiles[0][: 27 + side, : 27 + side]
+    batch = Batch(small[None], np.zeros((1, 28 * scale, 28 * scale, 3)), np.float32([0.7]))
+    result = np.asarray(outcome_of(model, batch).result)[0, 2:-2, 2:-2]
+    expected = reference.shuffle(result, scale) * 256 + 128
+    inside = slice(side // 2 + 2, -(side // 2) - 2)
+    assert np.abs(expected[::scale, ::scale] - small[inside, inside]).max() > 10
     exported = reference.run(model.to_network(), small / 255, 0.7) * 255
     np.testing.assert_allclose(exported, expected, atol=0.5)
 
@@ -112,13 +113,34 @@ def test_a_checkpoint_of_release_0_1_knows_its_options():
 
 @pytest.mark.parametrize(("share", "least", "most"), [(0, 0, 0.2), (0.5, 0.3, 0.7), (1, 1, 1)])
 def test_the_clean_share_is_that_of_the_examples(tiles, share, least, most):
-    batches = islice(examples.batches(tiles, Recipe(clean_share=share), 1), 20)
-    levels = np.concatenate([planes[:, 0, 0, 3] for planes, _ in batches])
+    batches = islice(feed.batches(tiles, Recipe(clean_share=share), 1), 20)
+    levels = np.concatenate([batch.levels for batch in batches])
     assert least <= np.mean(levels == 0) <= most
 
 
-def test_targets_are_in_the_shuffle_order(tiles):
-    sharp, small = tiles[1][:12, :18], tiles[2][:6, :8]
-    _, target = examples.example(small, sharp, 0, 1)
-    rebuilt = reference.shuffle(target, 3) * 256 + small[1:-1, 1:-1].repeat(3, 0).repeat(3, 1)
-    np.testing.assert_array_equal(rebuilt, sharp)
+def test_the_stream_goes_on_from_any_step_and_repeats_a_batch_only_turned(tiles):
+    def seen(start, count):
+        batches = islice(feed.batches(tiles, Recipe(), 1, start), count)
+        return [(np.asarray(batch.small).tobytes(), int(batch.turn)) for batch in batches]
+
+    whole = seen(0, 140)
+    assert seen(120, 20) == whole[120:]
+    assert len(set(whole)) == 140 > len({pixels for pixels, _ in whole})
+
+
+@pytest.mark.parametrize(("scale", "margin"), [(2, 1), (3, 3), (4, 3)])
+def test_in_every_turn_the_truth_lies_on_its_small_patch(tiles, scale, margin):
+    rng = np.random.default_rng(0)
+    network = ConvNet(new_matrices(Shape(8, 1, 2 * margin + 1), scale, rng), None, "float32")
+    batch = Examples(tiles, Recipe(scale, clean_share=1), BatchShape(6, 64), margin).batch(0)
+    pictures = set()
+    for turn in range(8):
+        small, _, truth, _ = map(
+            np.asarray, outcome_of(network, batch._replace(turn=np.int32(turn)))
+        )
+        picture = np.asarray(shuffled(truth, scale))
+        np.testing.assert_array_equal(picture[0], reference.shuffle(truth[0], scale))
+        reduced = picture.reshape(6, 64, scale, 64, scale, 3).mean(axis=(2, 4))
+        assert np.abs(reduced - small[:, margin:-margin, margin:-margin]).mean() < 3 / 256
+        pictures.add(picture.tobytes())
+    assert len(pictures) == 8

@@ -1,8 +1,7 @@
-"""Batches of (small patch, what the network must add to it) from sharp tiles."""
+"""Batches of small patches, each with the sharp patch that it should become."""
 
-from collections.abc import Iterator, Sequence
-from itertools import count
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from PIL import Image
@@ -10,55 +9,78 @@ from PIL import Image
 from neural_enlarge.models.damage import level_of_jpeg_quality
 from neural_enlarge.training.data.damage import compress, degrade, reduce
 from neural_enlarge.training.data.drawn import draw_picture
-from neural_enlarge.training.data.teacher import Teacher
 from neural_enlarge.training.data.wear import mar, wear_out
 from neural_enlarge.training.recipe import Recipe
 
 TILE_SIDE = 288
+_MOST_DRAWINGS = 400
 _MONOCHROME_SHARE = 0.1  # grey or sepia
 _CONTRASTY_SHARE = 0.25
 _CONTRASTS = (1.1, 1.7)
 _MAGNIFICATIONS = (1.05, 1.4)
-_BATCHES_A_ROUND = 96
-_ONE_FAULT_SHARE = 0.45
+_BORDER_SHARE = 0.1
+_ONE_FAULT_SHARE = 0.4
 _LEVEL_ERROR = 0.12  # a judged level is off by about this share
+# For an enlarging model and a restoring one. Tiles chosen for detail are crisper than most photos.
+_DRAWN_SHARES, _MAGNIFIED_SHARES = (0.03, 0.1), (0.55, 0.15)
 
-Batch = tuple[np.ndarray, np.ndarray]
-
-
-class _Mix(NamedTuple):
-    batch_size: int
-    patch_side: int
-    patches_a_tile: int  # damaging a tile costs as much as training a small network on a patch
-    drawn_share: float
-    magnified_share: float  # tiles chosen for their detail are crisper than most photos
+Example = tuple[np.ndarray, np.ndarray, float]
 
 
-_ENLARGING = _Mix(12, 40, 6, 0.03, 0.55)
-_RESTORING = _Mix(6, 48, 1, 0.1, 0.15)
-_PERCEPTUAL = _RESTORING._replace(batch_size=4, patch_side=44)
+class Batch(NamedTuple):
+    """In bytes, which cross to a GPU four times as fast as floats."""
+
+    small: Any  # has a margin more on each side than `sharp` covers, for the first convolution
+    sharp: Any
+    levels: Any
+    turn: Any = np.int32(0)  # which of a square's eight symmetries to see it in
 
 
-def example(small: np.ndarray, sharp: np.ndarray, level: float, margin: int) -> Batch:
-    """The network's input, and its target before the shuffle.
-
-    `small` has `margin` more pixels on each side than `sharp` covers, for the first convolution.
-    """
-    inner = small[margin:-margin, margin:-margin]
-    height, width = inner.shape[:2]
-    scale = sharp.shape[0] // height
-    planes = np.empty((*small.shape[:2], 4), np.float32)
-    np.subtract(small, 128, out=planes[..., :3], dtype=np.float32)
-    planes[..., :3] /= 256
-    planes[..., 3] = level
-    cells = sharp.reshape(height, scale, width, scale, 3).transpose(0, 2, 4, 3, 1)
-    missing = np.subtract(cells, inner[..., None, None], dtype=np.float32, order="C")
-    return planes, missing.reshape(height, width, -1) / 256
+class BatchShape(NamedTuple):
+    size: int
+    side: int  # of a small patch, without its margin
 
 
-def stack(examples: Sequence[Batch]) -> Batch:
-    inputs, targets = zip(*examples, strict=True)
-    return np.stack(inputs), np.stack(targets)
+class Examples:
+    """A batch depends on the recipe and its number alone, so any thread can make any."""
+
+    def __init__(
+        self, tiles: Sequence[np.ndarray], recipe: Recipe, shape: BatchShape, margin: int
+    ) -> None:
+        self._tiles, self._recipe, self._shape, self._margin = tiles, recipe, shape, margin
+        rng = np.random.default_rng(recipe.seed)
+        count = min(len(tiles), _MOST_DRAWINGS)
+        self._drawings = [draw_picture(TILE_SIDE, rng) for _ in range(count)]
+
+    def batch(self, number: int) -> Batch:
+        rng = np.random.default_rng((self._recipe.seed, number))
+        return _stack([self._example(rng) for _ in range(self._shape.size)])
+
+    def _example(self, rng: np.random.Generator) -> Example:
+        recipe, margin, scale = self._recipe, self._margin, self._recipe.scale
+        side = self._shape.side + 2 * margin
+        room = min(side + 7, TILE_SIDE // scale)  # so that JPEG's blocks can lie anywhere
+        drawn = rng.random() < _DRAWN_SHARES[recipe.restoring]
+        pool = self._drawings if drawn else self._tiles
+        sharp = pool[int(rng.integers(len(pool)))]
+        if rng.random() < _MAGNIFIED_SHARES[recipe.restoring]:
+            sharp = magnified(sharp, rng, room * scale)
+        sharp = varied(sharp, rng, room * scale)
+        if recipe.restoring:
+            damage = mar if rng.random() < _ONE_FAULT_SHARE else wear_out
+            worn, wear = damage(Image.fromarray(sharp), scale, rng)
+            small = np.asarray(worn)
+            level = min(1.0, wear.damage_level * rng.lognormal(0, _LEVEL_ERROR))
+        else:
+            small, level = degrade(sharp, scale, drawn, recipe.clean_share, rng)
+        top, left = rng.integers(room - side + 1, size=2)
+        inner = self._shape.side * scale
+        sharp = sharp[(top + margin) * scale :, (left + margin) * scale :][:inner, :inner]
+        small = small[top : top + side, left : left + side]
+        if rng.random() < _BORDER_SHARE:
+            rows = int(rng.integers(6, 14))
+            small, sharp = _extended(small, rows + margin), _extended(sharp, rows * scale)
+        return small, sharp, level
 
 
 def whole_tiles(tiles: Sequence[np.ndarray], scale: int, margin: int, quality: int | None) -> Batch:
@@ -69,63 +91,23 @@ def whole_tiles(tiles: Sequence[np.ndarray], scale: int, margin: int, quality: i
     examples, rng, rim = [], np.random.default_rng(0), margin * scale
     # A batch of one would take oneDNN on AVX2 hundreds of times as long.
     for number, tile in enumerate(tiles if len(tiles) > 1 else [*tiles, *tiles]):
-        tile = magnified(tile, rng) if number % 2 else tile
+        tile = magnified(tile, rng, TILE_SIDE) if number % 2 else tile
         small = reduce(Image.fromarray(tile), scale)
         small = compress(small, quality) if quality else small
         level = level_of_jpeg_quality(quality or 100)
-        examples.append(example(np.asarray(small), tile[rim:-rim, rim:-rim], level, margin))
-    return stack(examples)
+        examples.append((np.asarray(small), tile[rim:-rim, rim:-rim], level))
+    return _stack(examples)
 
 
-def batches(
-    tiles: Sequence[np.ndarray], recipe: Recipe, margin: int, start: int = 0
-) -> Iterator[Batch]:
-    """An endless stream that depends on the recipe alone, from its batch number `start` on."""
-    scale, seed = recipe.scale, recipe.seed
-    mix = _PERCEPTUAL if recipe.vgg else _RESTORING if recipe.restoring else _ENLARGING
-    teacher = Teacher(recipe.teacher, scale) if recipe.teacher else None
-    mix = mix._replace(patches_a_tile=3) if teacher else mix
-    rng = np.random.default_rng(seed)
-    drawings = [draw_picture(TILE_SIDE, rng) for _ in range(min(len(tiles), 240))]
-    first_round, done = divmod(start, _BATCHES_A_ROUND)
-    for round_number in count(first_round):
-        rng = np.random.default_rng((seed, round_number))
-        patches: list[tuple[np.ndarray, np.ndarray, float]] = []
-        for _ in range(_BATCHES_A_ROUND * mix.batch_size // mix.patches_a_tile):
-            drawn = rng.random() < mix.drawn_share
-            pool = drawings if drawn else tiles
-            sharp = pool[int(rng.integers(len(pool)))]
-            if rng.random() < mix.magnified_share:
-                sharp = magnified(sharp, rng)
-            if recipe.restoring:  # only what one patch needs, with room to shift JPEG's blocks
-                sharp = varied(sharp, scale, rng, mix.patch_side + 2 * margin + 8)
-                damage = mar if rng.random() < _ONE_FAULT_SHARE else wear_out
-                worn, wear = damage(Image.fromarray(sharp), scale, rng)
-                small = np.asarray(worn)
-                level = min(1.0, wear.damage_level * rng.lognormal(0, _LEVEL_ERROR))
-                sharp = teacher.target(small, sharp, level) if teacher else sharp
-            else:
-                sharp = varied(sharp, scale, rng, TILE_SIDE // scale - 1)
-                small, level = degrade(sharp, scale, drawn, recipe.clean_share, rng)
-            for _ in range(mix.patches_a_tile):
-                patches.append((*_cut(small, sharp, mix.patch_side, margin, rng), level))
-        for chosen in rng.permutation(len(patches)).reshape(-1, mix.batch_size)[done:]:
-            rows = (patches[index] for index in chosen)
-            yield stack([example(small, sharp, level, margin) for small, sharp, level in rows])
-        done = 0
+def magnified(tile: np.ndarray, rng: np.random.Generator, side: int) -> np.ndarray:
+    """A random square, made a little larger to be `side` pixels."""
+    part = _square(tile, rng, int(side / rng.uniform(*_MAGNIFICATIONS)))
+    return np.asarray(Image.fromarray(part).resize((side, side), Image.Resampling.LANCZOS))
 
 
-def magnified(tile: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    side = int(TILE_SIDE / rng.uniform(*_MAGNIFICATIONS))
-    top, left = rng.integers(TILE_SIDE - side, size=2)
-    part = Image.fromarray(tile[top : top + side, left : left + side])
-    return np.asarray(part.resize((TILE_SIDE, TILE_SIDE), Image.Resampling.LANCZOS))
-
-
-def varied(tile: np.ndarray, scale: int, rng: np.random.Generator, side: int) -> np.ndarray:
-    """A random square of `side` small pixels, sometimes monochrome or higher in contrast."""
-    top, left = rng.integers(TILE_SIDE - side * scale, size=2)
-    tile = tile[top : top + side * scale, left : left + side * scale]
+def varied(tile: np.ndarray, rng: np.random.Generator, side: int) -> np.ndarray:
+    """A random square of `side` pixels, sometimes monochrome or higher in contrast."""
+    tile = _square(tile, rng, side)
     if rng.random() < _CONTRASTY_SHARE:
         middle = tile[::8, ::8].mean()
         curve = middle + (np.arange(256) - middle) * rng.uniform(*_CONTRASTS)
@@ -136,14 +118,16 @@ def varied(tile: np.ndarray, scale: int, rng: np.random.Generator, side: int) ->
     return (255 * np.linspace(0, 1, 256)[:, None] ** tone).round().astype(np.uint8)[tile[..., 1]]
 
 
-def _cut(
-    small: np.ndarray, sharp: np.ndarray, side: int, margin: int, rng: np.random.Generator
-) -> Batch:
-    """The same random patch of both, randomly flipped."""
-    scale = len(sharp) // len(small)
-    top, left = rng.integers(margin, len(small) - side - margin + 1, size=2)
-    small = small[top - margin : top + side + margin, left - margin : left + side + margin]
-    sharp = sharp[top * scale :, left * scale :][: side * scale, : side * scale]
-    down, across, turn = rng.choice((1, -1), 3)
-    axes = (0, 1, 2) if turn == 1 else (1, 0, 2)
-    return small[::down, ::across].transpose(axes), sharp[::down, ::across].transpose(axes)
+def _square(tile: np.ndarray, rng: np.random.Generator, side: int) -> np.ndarray:
+    top, left = rng.integers(len(tile) - side + 1, size=2)
+    return tile[top : top + side, left : left + side]
+
+
+def _extended(patch: np.ndarray, rows: int) -> np.ndarray:
+    """With its top rows as past a picture's edge, where repeated noise would pass for lines."""
+    return np.pad(patch[rows:], ((rows, 0), (0, 0), (0, 0)), "edge")
+
+
+def _stack(examples: Sequence[Example]) -> Batch:
+    small, sharp, levels = zip(*examples, strict=True)
+    return Batch(np.stack(small), np.stack(sharp), np.array(levels, np.float32))

@@ -54,7 +54,7 @@ def wear_out(sharp: Image.Image, scale: int, rng: np.random.Generator) -> tuple[
         blur = rng.uniform(0.2, 0.9 if rng.random() < 0.7 else 1.6)
         stretch = rng.uniform(0.7, 1.4) if rng.random() < 0.3 else 1.0
         radii = (blur * scale * stretch, blur * scale / stretch)
-        picture = picture.filter(ImageFilter.GaussianBlur(radii))
+        picture = _blurred(picture, radii, rng)
         wear.add(blur=blur)
     if rng.random() < 0.33:
         picture = _earlier_copy(picture, size, wear, rng)
@@ -81,10 +81,26 @@ def mar(sharp: Image.Image, scale: int, rng: np.random.Generator) -> tuple[Image
     wear, size, fate = Wear(), (sharp.width // scale, sharp.height // scale), rng.random()
     if fate < 0.15 and scale > 2:
         return _aliased(sharp, size, wear), wear
-    small = sharp.resize(size, Image.Resampling.BICUBIC)
-    if fate < 0.55:
+    if fate > 0.85:
+        wear.add(blur=rng.uniform(0.2, 0.7))
+        sharp = _blurred(sharp, (wear.blur * scale,) * 2, rng)
+    small, blur = _resized(sharp, size, rng)
+    wear.add(blur=blur)
+    if fate > 0.85:
+        return small, wear
+    if fate < 0.45:
         return _noisy(small, wear, rng), wear
-    return _saved(small, int(rng.integers(35, 85)), wear, rng), wear
+    return _saved(small, int(rng.integers(35, 90)), wear, rng), wear
+
+
+def _blurred(
+    picture: Image.Image, deviations: tuple[float, float], rng: np.random.Generator
+) -> Image.Image:
+    """Sometimes with hard ends, as by a shake or a missed focus."""
+    if rng.random() < 0.8:
+        return picture.filter(ImageFilter.GaussianBlur(deviations))
+    across, down = (math.sqrt(3 * deviation**2 + 0.25) - 0.5 for deviation in deviations)
+    return picture.filter(ImageFilter.BoxBlur((across, down)))
 
 
 def _earlier_copy(
@@ -123,6 +139,9 @@ def _noisy(picture: Image.Image, wear: Wear, rng: np.random.Generator) -> Image.
     deviation = 1.5 + 32 * rng.random() ** 2.2
     grain = 1.0 if rng.random() < 0.45 else rng.uniform(1.0, 2.4)
     wear.add(noise=deviation / 10)
+    if rng.random() < 0.25:  # a sensor's often lies over coarser blotches
+        picture = add_noise(picture, 0.5 * deviation, rng, rng.uniform(1.5, 3.5))
+        deviation *= 0.85
     return add_noise(picture, deviation, rng, grain)
 
 
