@@ -26,11 +26,11 @@ from neural_enlarge.training.selection import held_out_score, split
 from neural_enlarge.training.soap import Soap
 from neural_enlarge.training.teacher import Teacher
 
-_STEPS_A_STRIDE_ON_GPU = 20
-_WARM_UP_STRIDES = 30
+_STEPS_A_STRIDE_ON_GPU = 10
+_WARM_UP_STRIDES = 60
 _DECAYING_SHARE = 0.7
 _WEIGHT_DECAY = 0.02
-_STRIDES_BETWEEN_TURNS = 20
+_STRIDES_BETWEEN_TURNS = 40
 _CHECKPOINT_SECONDS = 60
 _LONGEST_STRIDE_SECONDS = 60  # a computer that slept must not wake to find its budget gone
 

@@ -30,6 +30,10 @@ def _colour(rng: np.random.Generator) -> tuple[int, ...]:
 def _background(size: int, rng: np.random.Generator) -> Image.Image:
     if rng.random() < 0.65:
         return Image.new("RGB", (size, size), _colour(rng))
+    return draw_gradient(size, rng)
+
+
+def draw_gradient(size: int, rng: np.random.Generator) -> Image.Image:
     corners = np.array([_colour(rng) for _ in range(4)], np.uint8).reshape(2, 2, 3)
     return Image.fromarray(corners).resize((size, size), Image.Resampling.BICUBIC)
 

@@ -8,7 +8,7 @@ from PIL import Image
 
 from neural_enlarge.models.damage import level_of_jpeg_quality
 from neural_enlarge.training.data.damage import compress, degrade, reduce
-from neural_enlarge.training.data.drawn import draw_picture
+from neural_enlarge.training.data.drawn import draw_gradient, draw_picture
 from neural_enlarge.training.data.wear import mar, wear_out
 from neural_enlarge.training.recipe import Recipe
 
@@ -18,6 +18,7 @@ _MONOCHROME_SHARE = 0.1  # grey or sepia
 _CONTRASTY_SHARE = 0.25
 _CONTRASTS = (1.1, 1.7)
 _MAGNIFICATIONS = (1.05, 1.4)
+_GRADIENT_SHARE = 0.03
 _BORDER_SHARE = 0.1
 _ONE_FAULT_SHARE = 0.4
 _LEVEL_ERROR = 0.12  # a judged level is off by about this share
@@ -66,7 +67,11 @@ class Examples:
         if rng.random() < _MAGNIFIED_SHARES[recipe.restoring]:
             sharp = magnified(sharp, rng, room * scale)
         sharp = varied(sharp, rng, room * scale)
-        if recipe.restoring:
+        if recipe.restoring and rng.random() < _GRADIENT_SHARE:  # it must stay even at any level
+            gradient = draw_gradient(room * scale, rng)
+            small, sharp = np.asarray(gradient.reduce(scale)), np.asarray(gradient)
+            level = rng.random()
+        elif recipe.restoring:
             damage = mar if rng.random() < _ONE_FAULT_SHARE else wear_out
             worn, wear = damage(Image.fromarray(sharp), scale, rng)
             small = np.asarray(worn)
