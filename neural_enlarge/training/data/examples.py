@@ -60,7 +60,7 @@ class Examples:
     def _example(self, rng: np.random.Generator) -> Example:
         recipe, margin, scale = self._recipe, self._margin, self._recipe.scale
         side = self._shape.side + 2 * margin
-        room = min(side + 7, TILE_SIDE // scale)  # so that JPEG's blocks can lie anywhere
+        room = min(side + 7, TILE_SIDE // scale - 1)  # to shift JPEG's blocks and the pixel grid
         drawn = rng.random() < _DRAWN_SHARES[recipe.restoring]
         pool = self._drawings if drawn else self._tiles
         sharp = pool[int(rng.integers(len(pool)))]
