@@ -34,14 +34,6 @@ def _ncnn(spec: ModelSpec, device: Device, precision: Precision) -> LoadedModel:
     return NcnnModel(spec, device)
 
 
-def _ncnn_suits(spec: ModelSpec) -> bool:
-    """On wide branches, or wide layers once enlarged, it gains no time and doubles memory."""
-    return processor_engine() == "ncnn" and all(
-        value.channels <= 3 or (len(layer.inputs) == 1 and value.scale <= 1)
-        for layer, value in zip(spec.network.layers, spec.network.values[1:], strict=True)
-    )
-
-
 def _tensorflow(spec: ModelSpec, device: Device, precision: Precision) -> LoadedModel:
     with _broken_cuda_hidden():
         from neural_enlarge.engines.tensorflow.model import TensorFlowModel
@@ -62,7 +54,7 @@ def _vulkan(spec: ModelSpec, device: Device, precision: Precision) -> LoadedMode
 
 
 BACKENDS = (
-    Backend("ncnn", "cpu", _ncnn, lambda: "float32", _ncnn_suits),
+    Backend("ncnn", "cpu", _ncnn, lambda: "float32", lambda spec: processor_engine() == "ncnn"),
     Backend("tensorflow", "cpu", _tensorflow, lambda: "bfloat16" if has_bfloat16() else "float32"),
     Backend("tensorflow", "cuda", _cuda, lambda: "float16"),
     Backend("ncnn", "vulkan", _vulkan, lambda: "float16"),

@@ -51,6 +51,10 @@ class LoadedModel(ABC):
         """How far a tile's window must pass the tile on each side."""
         return self.spec.overlap
 
+    def for_lone_tiles(self) -> "LoadedModel":
+        """The model for a picture of one tile, beside which no other tile may be running."""
+        return self
+
     @abstractmethod
     def compute(
         self, tile: np.ndarray, level: float, subpixel: str, precision: Precision

@@ -15,7 +15,7 @@ from neural_enlarge.enlarging.box import Box
 from neural_enlarge.enlarging.choosing.choice import Choice
 from neural_enlarge.enlarging.frames import LargerFrame
 from neural_enlarge.enlarging.packing import run_packed
-from neural_enlarge.enlarging.passes import passes_for
+from neural_enlarge.enlarging.passes import pass_inputs, passes_for
 from neural_enlarge.enlarging.scheduler import Priority, TileGroup
 from neural_enlarge.enlarging.stages.network_pass import TileRunner
 from neural_enlarge.enlarging.tile_cache import TileCache
@@ -56,7 +56,8 @@ class Attempt:
         self._halvings = halvings
         self._on_progress = on_progress
         self._tiles = TileGroup(priority, cancel, self._report)
-        self._runners: dict[tuple[ModelSpec, float], TileRunner] = {}
+        self._models: dict[ModelSpec, LoadedModel] = {}
+        self._runners: dict[tuple[LoadedModel, float], TileRunner] = {}
         self._known_passes: dict[tuple[Size, Choice], list[TileRunner]] = {}
         self._pixels_done = self._pixels_in_all = self._fraction = 0.0
         # Of the tile that failed, as `auto` may give each network another device. Until one does,
@@ -89,20 +90,24 @@ class Attempt:
         if (size, choice) not in self._known_passes:
             specs = passes_for(size, self._settings, choice.model)
             self._known_passes[size, choice] = [
-                self._runner(spec, 0.0 if number else choice.level)
-                for number, spec in enumerate(specs)
+                self._runner(spec, 0.0 if number else choice.level, source)
+                for number, (spec, source) in enumerate(pass_inputs(size, specs))
             ]
         return self._known_passes[size, choice]
 
-    def _runner(self, spec: ModelSpec, level: float) -> TileRunner:
+    def _runner(self, spec: ModelSpec, level: float, source: Size) -> TileRunner:
         level = level if spec.takes_level else 0.0
-        if (spec, level) not in self._runners:
-            model = load(spec, self._device_id)
-            self.device = self.device or model.device
-            side = max(model.tile_side >> self._halvings, SMALLEST_TILE)
+        if spec not in self._models:
+            self._models[spec] = load(spec, self._device_id)
+        model = self._models[spec]
+        self.device = self.device or model.device
+        side = max(model.tile_side >> self._halvings, SMALLEST_TILE)
+        if max(source) <= side:
+            model = model.for_lone_tiles()
+        if (model, level) not in self._runners:
             run = partial(self._start_tile, model, side, level)
-            self._runners[spec, level] = TileRunner(model, level, side, run)
-        return self._runners[spec, level]
+            self._runners[model, level] = TileRunner(model, level, side, run)
+        return self._runners[model, level]
 
     def _start_tile(self, model: LoadedModel, side: int, level: float, tile: np.ndarray) -> Pending:
         rows, columns = (length - 2 * model.spec.lost_border for length in tile.shape[:2])

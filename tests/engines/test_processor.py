@@ -121,17 +121,12 @@ def test_tensorflow_refuses_to_run_after_a_fork():
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
-@pytest.mark.parametrize(
-    "model, needs_tensorflow",
-    [("standard", False), ("compact", False), ("span", True), ("esrgan", True)],
-)
-def test_ncnn_loads_no_driver_and_leaves_branching_models_to_tensorflow(
-    tmp_path, model, needs_tensorflow
-):
+@pytest.mark.parametrize("model", ["standard", "compact", "span", "esrgan"])
+def test_ncnn_loads_neither_a_driver_nor_tensorflow(tmp_path, model):
     if model != "standard":
         state, model = getattr(random_weights, model)(), tmp_path / "model.pth"
         pth_files.save(model, state)
-    assert printed_on_ncnn(ALONE, model).splitlines() == ["(18, 18)", f"{needs_tensorflow} False"]
+    assert printed_on_ncnn(ALONE, model).splitlines() == ["(18, 18)", "False False"]
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="limits a process's memory")

@@ -21,6 +21,9 @@ def intercept(monkeypatch, run, **properties):
         def __getattr__(self, name):
             return getattr(self.real, name)
 
+        def for_lone_tiles(self):
+            return self
+
         def run(self, tile, level, subpixel):
             return run(self.real, tile, level)
 

@@ -1,5 +1,6 @@
 """A network as ncnn reads it: a text that lists the layers, and their weights in that order."""
 
+import math
 from collections import Counter, defaultdict
 
 import numpy as np
@@ -22,14 +23,19 @@ class Graph:
     """
 
     def __init__(
-        self, network: Network, is_bytes: bool, phase_shift_size: tuple[int, int] | None = None
+        self,
+        network: Network,
+        is_bytes: bool,
+        phase_shift_size: tuple[int, int] | None = None,
+        on_processor: bool = False,
     ) -> None:
         self.network = network
+        self._on_processor = on_processor
         self._size = phase_shift_size
         self._nodes: list[tuple[str, list[str], list[str], str]] = [("Input", [], [INPUT], "")]
         self._weights: list[np.ndarray] = []
         self._fused = _fused_activations(network)
-        blobs = [INPUT]
+        self.blobs = blobs = [INPUT]  # the name of each value
         *body, last = network.layers
         # Before a last shuffle, repeating the input's pixels is only repeating its channels.
         shuffle = last if isinstance(last, L.Shuffle) else None
@@ -42,8 +48,9 @@ class Graph:
             blob = self._translate(len(network.layers), shuffle, [blob])
         else:
             blob = self._finish(blobs[-1], is_bytes, 1)
-        # One plane, since more would come from a GPU packed in fours.
-        self.output = self._add("Reshape", [self._add("Permute", [blob], "0=3")], "0=-1 1=1 2=1")
+        self.output = self._add("Permute", [blob], "0=3")
+        if not on_processor:  # one plane, since more would come from a GPU packed in fours
+            self.output = self._add("Reshape", [self.output], "0=-1 1=1 2=1")
 
     def weights(self) -> bytes:
         return b"".join(part.astype("<f4").tobytes() for part in self._weights)
@@ -116,15 +123,23 @@ class Graph:
                 return self._add("Concat", sources, "0=0")
             case L.Shuffle() if self._size:
                 return self._phase_shift(sources[0], layer, self._size)
-            case L.Shuffle(kernel=kernel):
-                options = f"0={channels} 1={layer.scale} 3={layer.scale} 6={kernel.size}"
-                weights_in_order = kernel.transpose(2, 3, 0, 1)
-                return self._add("Deconvolution", sources, options, _FLOAT32_TAG, weights_in_order)
+            case L.Shuffle():
+                return self._deconvolution(sources[0], layer.scale, channels)
             case L.Unshuffle(factor=block):
                 return self._add("Reorg", sources, f"0={block} 1=1")
             case L.Resize():
                 return self._resize(sources[0], layer, channels)
         raise ModelError(f"ncnn has no {type(layer).__name__} layer")
+
+    def _deconvolution(self, blob: str, scale: int, channels: int) -> str:
+        """The processor takes the channels in groups, which leaves out most products with zero."""
+        size = math.gcd(channels, 8) if self._on_processor else channels
+        groups = channels // size
+        kernel = np.tile(L.shuffle_kernel(scale, size).transpose(2, 3, 0, 1), (groups, 1, 1, 1))
+        kind, options = "Deconvolution", f"0={channels} 1={scale} 3={scale} 6={kernel.size}"
+        if groups > 1:
+            kind, options = "DeconvolutionDepthWise", f"{options} 7={groups}"
+        return self._add(kind, [blob], options, _FLOAT32_TAG, kernel)
 
     def _phase_shift(self, blob: str, layer: L.Shuffle, tile_size: tuple[int, int]) -> str:
         r, channels = layer.scale, layer.kernel.shape[2]

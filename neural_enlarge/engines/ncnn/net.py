@@ -1,6 +1,7 @@
 """A network loaded into ncnn, for a GPU or the processor, and one tile through it."""
 
 import ctypes
+from itertools import starmap
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,8 +22,8 @@ class Variant(NamedTuple):
     is_bytes: bool
     phase_shift_size: tuple[int, int] | None  # a phase shift holds for one height and width only
 
-    def graph(self, network: Network) -> Graph:
-        return Graph(network, self.is_bytes, self.phase_shift_size)
+    def graph(self, network: Network, on_processor: bool = False) -> Graph:
+        return Graph(network, self.is_bytes, self.phase_shift_size, on_processor)
 
 
 def variant_for(spec: ModelSpec, tile: np.ndarray, subpixel: str, precision: Precision) -> Variant:
@@ -61,12 +62,16 @@ class LoadedNet:
         self, tile: np.ndarray, level: float, pools: tuple[Any, Any], out: np.ndarray | None = None
     ) -> np.ndarray:
         """As `LoadedModel.run`. `pools` hold the layers' results and their scratch."""
+        out = np.empty(result_shape(self._network, tile), tile.dtype) if out is None else out
+        self._compute(self._inputs(tile, level), pools, out)
+        return out
+
+    def _compute(self, inputs: dict[str, Any], pools: tuple[Any, Any], out: np.ndarray) -> None:
         import ncnn
 
-        out = np.empty(result_shape(self._network, tile), tile.dtype) if out is None else out
         result = ncnn.Mat()
         try:
-            self._extract(self._inputs(tile, level), pools, result)
+            self._extract(inputs, pools, {self._output: result})
             if result.w * result.h * result.c != out.size:
                 raise WrongResult("returned a picture of the wrong size")
             with np.errstate(invalid="raise"):  # NaN cannot become a byte
@@ -77,7 +82,6 @@ class LoadedNet:
             raise NotFinite("returned values that are not numbers") from None
         finally:
             result.release()  # while its pool is still there
-        return out
 
     def _inputs(self, tile: np.ndarray, level: float) -> dict[str, Any]:
         import ncnn
@@ -95,18 +99,21 @@ class LoadedNet:
             colours /= 255
         return inputs
 
-    def _extract(self, inputs: dict[str, Any], pools: tuple[Any, Any], result: Any) -> None:
+    def _extract(
+        self, inputs: dict[str, Any], pools: tuple[Any, Any], results: dict[str, Any]
+    ) -> None:
         with self._net.create_extractor() as extractor:
             extractor.set_blob_allocator(pools[0])
             extractor.set_workspace_allocator(pools[1])
             for name, planes in inputs.items():
                 extractor.input(name, planes)
-            status = extractor.extract(self._output, result)  # the other form copies the result
+            # The other form of `extract` copies the result.
+            status = next(filter(None, starmap(extractor.extract, results.items())), 0)
         if status == _ALLOCATION_FAILED:
             for pool in pools:
                 pool.clear()
                 # It counts the failed block as lent, and would print "FATAL ERROR" when destroyed.
                 ctypes.pythonapi.Py_IncRef(ctypes.py_object(pool))
             raise OutOfMemory("ran out of memory")
-        if status or result.empty():
+        if status or any(result.empty() for result in results.values()):
             raise WrongResult(f"failed with ncnn error {status}")
