@@ -20,11 +20,14 @@ CELL = 8  # source pixels
 # In 8-bit levels. Large networks repaint texture, which moves the means of ordinary pictures too.
 TOLERATED_IF_LIGHT, TOLERATED = 2, 6
 TOLERATED_FOR_DAMAGE = 1  # more at the highest level, since removing blur moves edges
-_MILD, _GROSS = (1, 2), (2.5, 4)  # each correction fades in between these multiples
+# Each correction fades in between these multiples. A smaller one would be lost in rounding.
+_MILD, _GROSS = (1.2, 1.25), (1.4, 2.6)
+_DOUBT_AT_EDGE = 0.25
 _CELL_WEIGHTS = (1, 3, 3, 1)  # along each axis, of the cells around a corner
 _CELL_REACH = len(_CELL_WEIGHTS) // 2
-_BLUR_WEIGHTS = (1 / 16, 4 / 16, 6 / 16, 4 / 16, 1 / 16)  # these flatten a one-pixel checker
-_BLUR_REACH = len(_BLUR_WEIGHTS) // 2
+_BLUR_WEIGHTS = (1 / 4, 2 / 4, 1 / 4)  # these flatten a one-pixel checker
+_BLUR_REACH = 2  # they are applied twice
+_RIGHT_ALREADY = 0.25  # a pixel with less error than this share of a smooth correction gets less
 _STRIP_CELLS = 4
 _BRIDGED_CELLS = 8  # correcting so many for nothing costs less than another start
 
@@ -42,7 +45,8 @@ class ColourDrift:
         self._tolerated = (tolerated + level * TOLERATED_FOR_DAMAGE) * self._white / 255
         self._grid = source.box.reduced(CELL)
         self._result_size = source.box.scaled(spec.scale).size
-        self._harmless_sum = self._tolerated * math.prod((n - 1) % CELL + 1 for n in source.size)
+        smallest_cell = math.prod((n - 1) % CELL + 1 for n in source.size)
+        self._harmless_sum = self._tolerated * (_MILD[0] - _DOUBT_AT_EDGE) * smallest_cell
         self._sums = np.zeros((self._grid.height, self._grid.width, source.channels), np.float32)
 
     def measure(self, core: Box, source: np.ndarray, result: np.ndarray) -> None:
@@ -89,13 +93,18 @@ class ColourDrift:
         )
         areas = (heights[:, None] * widths)[..., None]
         measured = self._sums.take(rows, 0).take(columns, 1) * (areas > 0)
-        # Two more planes: the drift's size, which opposite drifts do not cancel, and the area.
-        sums = np.dstack([measured, _largest(measured), areas * self._tolerated])
-        sums = _filtered(sums, _CELL_WEIGHTS)
-        remedy = sums[..., :-1] / sums[..., -1:]  # in multiples of the tolerated drift
-        drift, size = remedy[..., :-1], remedy[..., -1]
-        drift *= _ramp(np.abs(drift), *_MILD) * self._tolerated
-        size[...] = _ramp(size, *_GROSS)
+        # Also the drift's size, which opposite drifts do not cancel, the area, and its lack.
+        planes = measured, _largest(measured), areas * self._tolerated, areas == 0
+        sums = _filtered(np.dstack(planes), _CELL_WEIGHTS)
+        remedy = sums[..., :-2] / sums[..., -2:-1]  # in multiples of the tolerated drift
+        drift, size = remedy[..., :-1], remedy[..., -1:]
+        # A pattern can hide some of its drift: cells cut it unevenly, which shows in the size, and
+        # it errs in another way where the picture ends.
+        is_at_edge = sums[..., -1:] > 0
+        doubt = np.maximum(size - _MILD[0], 0) + is_at_edge * np.float32(_DOUBT_AT_EDGE)
+        at_worst = np.abs(drift) + doubt
+        drift *= _ramp(at_worst, *_MILD) * self._tolerated
+        size[...] = _ramp(_largest(at_worst), *_GROSS)
         return remedy
 
     def _start_strip(
@@ -126,18 +135,31 @@ class ColourDrift:
             for each in (self._source.read(inside), reduced)
         )
         remedy = _between_corners(remedy)[: core.height, : core.width]
-        fine, coarse, grossness = wanted - found, remedy[..., :-1], remedy[..., -1:]
-        # What is right already stays so, such as flat colour beside a pattern.
-        coarse = coarse * np.minimum(_largest(fine) / np.maximum(_largest(coarse), 1e-3), 1)
-        change = coarse + (fine - coarse) * grossness
-        # Adding it would clip the brightest or darkest pixels, so mix in white or black instead.
-        goal = (change > 0) * np.float32(self._white)
-        share = np.minimum(np.abs(change) / np.maximum(np.abs(goal - found), 1e-3), 1)
+        white, black = _shares(wanted - found, found, remedy, self._white)
         result = pixels[core.scaled(scale).within(window)]
         mixed = result.reshape(core.height, scale, *result.shape[1:]).astype(np.float32)
-        mixed *= (1 - share).repeat(scale, 1)[:, None]
-        mixed += (goal * share + 0.5).repeat(scale, 1)[:, None]
+        mixed *= (1 - white - black).repeat(scale, 1)[:, None]
+        mixed += (white * self._white + 0.5).repeat(scale, 1)[:, None]
         return mixed.reshape(result.shape).astype(result.dtype)
+
+
+def _shares(
+    error: np.ndarray, found: np.ndarray, remedy: np.ndarray, white: int
+) -> Iterator[np.ndarray]:
+    """How much white, and then how much black, to mix into each pixel. Adding would clip.
+
+    `error` and `found` are blurred once, and go one pixel further than `remedy`.
+    """
+    smooth, grossness, core = remedy[..., :-1], remedy[..., -1:], np.s_[1:-1, 1:-1]
+    # What is right already stays so, such as flat colour beside a pattern.
+    wrongness = _largest(error[core]) / np.maximum(_largest(smooth) * _RIGHT_ALREADY, 1e-3)
+    smooth = smooth * np.minimum(wrongness, 1)
+    for sign, room in (1, white - found), (-1, found):
+        per_level = sign / np.maximum(room, 1e-3)
+        mild = (smooth * per_level[core]).clip(0, 1)
+        # Blurred as the room was, the shares add up to the very error, whatever the pattern.
+        gross = _filtered(np.maximum(error * per_level, 0), _BLUR_WEIGHTS)
+        yield mild + (gross - mild) * grossness
 
 
 def _cells_along(places: np.ndarray, length: int, wraps: bool) -> tuple[np.ndarray, np.ndarray]:
@@ -164,6 +186,9 @@ def _block_sums(pixels: np.ndarray, side: int) -> np.ndarray:
     rows = pixels[:whole].reshape(-1, side, width, channels).sum(1, wide)
     if whole < height:
         rows = np.concatenate([rows, pixels[whole:].sum(0, wide, keepdims=True)])
+    if side < CELL and not width % side:  # `reduceat` is slow on such small blocks
+        shifted = (rows[:, start : width - side + start + 1] for start in range(side))
+        return reduce(np.add, shifted)[:, ::side].astype(np.uint32)
     return np.add.reduceat(rows, np.arange(0, width, side), 1, np.uint32)
 
 

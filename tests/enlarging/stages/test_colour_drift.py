@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from neural_enlarge.enlarging.box import Box
@@ -48,10 +48,29 @@ def drift(source, result, side=12):
     scale=st.sampled_from([2, 3, 4]),
     level=st.sampled_from([0, 0.5, 1]),
 )
+@example(
+    cell=[[0, 0, 0], [1, 1, 1], [0, 0, 1]],
+    first=(0, 255, 0),
+    second=(0, 255, 255),
+    scale=3,
+    level=1,
+)
 def test_fine_patterns_keep_their_colour(bigger, model, cell, first, second, scale, level):
     source = pattern(cell, first, second)
     result = bigger(source, model=model, scale=scale, denoise=level)
     assert drift(source, result, 24) < TOLERATED_IF_LIGHT + level + 1
+
+
+@pytest.mark.parametrize("stripes", [[1, 0], [1, 0, 0], [1, 1, 0, 0], [1, 1, 1, 0]], ids=str)
+@pytest.mark.parametrize("lost", [0.03, 0.05, 0.08, 0.2, 0.5])
+def test_a_model_that_dims_stripes_is_corrected_however_little_it_does(
+    bigger, tmp_path, stripes, lost
+):
+    dimming = L.Affine((0,), np.float32([1 - lost]), np.float32([0]))
+    model = tmp_path / "dimming.safetensors"
+    model.write_bytes(network_to_bytes(Network((dimming,), "zeros")))
+    source = pattern([stripes], (255, 255, 255), (0, 0, 0))
+    assert drift(source, bigger(source, scale=1, model=model), 24) < TOLERATED_IF_LIGHT + 1
 
 
 @pytest.mark.parametrize("dtype", [np.uint8, np.uint16])
