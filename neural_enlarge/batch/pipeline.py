@@ -14,10 +14,10 @@ from typing import TypeVar
 
 from neural_enlarge.batch.controls import Controls
 from neural_enlarge.batch.events import Result
-from neural_enlarge.batch.job import Facts, Job, Worker, run_jobs
+from neural_enlarge.batch.job import Facts, Job, Outcome, Worker, run_jobs
 from neural_enlarge.batch.planning.limits import check_memory
 from neural_enlarge.batch.planning.task import Task
-from neural_enlarge.batch.processes import ProcessPool
+from neural_enlarge.batch.processes import ProcessPool, run_whole
 from neural_enlarge.batch.progress.meter import Meter
 from neural_enlarge.batch.saving.saver import Saver
 from neural_enlarge.cancellation import Cancelled, CancelToken
@@ -32,9 +32,10 @@ WRITE_BYTES = 512 * 2**20
 # Icons go through the network together, where there are enough of them to gain by it.
 FEWEST_TOGETHER = 16
 MOST_TOGETHER = 256
+MOST_IN_A_CHILD = 64  # it cannot pause, and reports only at the end
 GROUP_BYTES = WRITE_BYTES // 4
 SAVED_TOGETHER = 32
-FEWEST_FOR_PROCESSES = 600
+FEWEST_FOR_PROCESSES = 400
 _WAIT_SECONDS = 0.05
 
 _DISK_TROUBLE = {
@@ -60,7 +61,7 @@ class Pipeline:
         self.processes = ProcessPool(self._cores)
         self._next: list[Task] = []  # the next group, once it is chosen
         self._waiting: deque[Task] = deque()
-        self._started = 0
+        self._started = self._small = 0
         self._ahead: list[_Group] = []  # being read, waiting for the network, or in it
         self._writing: list[_Group] = []
         self._ended: deque[tuple[Task, Ending]] = deque()
@@ -71,11 +72,16 @@ class Pipeline:
         with self._changed:
             return _sum(self._ahead, "source_bytes") + _sum(self._writing, "result_bytes")
 
+    def foresee(self, task: Task) -> None:
+        """Called while planning, so that the processes start meanwhile."""
+        self._small += task.is_small
+        if self._small == FEWEST_FOR_PROCESSES:
+            self.processes.start()
+
     def add(self, tasks: list[Task]) -> None:
         self.meter.expect(sum(task.pixels for task in tasks))
         self._waiting.extend(tasks)
-        if sum(task.is_small for task in tasks) >= FEWEST_FOR_PROCESSES:
-            self.processes.start()
+        self._small = 0
 
     def drop(self, paths: set[Path]) -> None:
         """The tasks of these sources end as `Cancelled`, unless they are saved already."""
@@ -99,7 +105,12 @@ class Pipeline:
                 size = _sum(self._ahead, "source_bytes") + _sum(tasks, "source_bytes")
                 if self._ahead and (len(self._ahead) >= most or size > READ_BYTES):
                     return
-                self._ahead.append(group := _Group([self._waiting.popleft() for _ in tasks], self))
+                is_pooled = len(tasks) > 1 and self.processes.is_ready
+                if is_pooled and self.is_held:  # what a child may do depends on the engine
+                    return
+                is_apart = is_pooled and self.enlarger.is_cheap_to_copy(tasks[0].settings)
+                group = _Group([self._waiting.popleft() for _ in tasks], self, is_apart)
+                self._ahead.append(group)
                 self._started, self._next = self._started + len(tasks), []
                 # A daemon, so that an encoder that cannot be stopped does not delay the exit.
                 threading.Thread(target=group.run, name="picture", daemon=True).start()
@@ -138,13 +149,15 @@ class Pipeline:
         if self._ahead[0] is not group or self.is_held or self.controls.paused:
             return False
         most = max(2, self._cores // 2) if len(group.tasks) > 1 else min(self._cores + 1, 16)
+        most = self.processes.count + 1 if group.is_apart else most
         size = _sum(self._writing, "result_bytes") + group.result_bytes
         return not self._writing or (len(self._writing) < most and size <= WRITE_BYTES)
 
     def _next_icons(self) -> list[Task]:
         """The first and last groups are small, as nothing overlaps their reading or writing."""
-        most = min(max(min(self._started, len(self._waiting) // 2), 32), MOST_TOGETHER)
         settings = self._waiting[0].settings
+        limit = MOST_IN_A_CHILD if self.processes.is_ready else MOST_TOGETHER
+        most = min(max(min(self._started, len(self._waiting) // 4), 32), limit)
         icons = list(
             takewhile(lambda t: t.is_small and t.settings is settings, islice(self._waiting, most))
         )
@@ -155,9 +168,10 @@ class Pipeline:
 class _Group(Worker):
     """One task, or many icons, from reading to saving."""
 
-    def __init__(self, tasks: list[Task], pipeline: Pipeline) -> None:
+    def __init__(self, tasks: list[Task], pipeline: Pipeline, is_apart: bool) -> None:
         super().__init__(pipeline.enlarger, CancelToken(pipeline.controls.cancel))
         self.tasks = tasks
+        self.is_apart = is_apart  # whether a child runs the whole of its jobs
         self.source_bytes = _sum(tasks, "source_bytes")
         self.result_bytes = _sum(tasks, "result_bytes")
         self._pipeline = pipeline
@@ -218,6 +232,8 @@ class _Group(Worker):
             from neural_enlarge.batch.comic_job import run_comic
 
             outcomes = iter([run_comic(jobs[self.tasks[0]], self)])
+        elif jobs and self.is_apart:
+            outcomes = self._run_apart(list(jobs.values()))
         else:
             outcomes = run_jobs(list(jobs.values()), self)
         ended = zip(jobs, outcomes, strict=True)
@@ -231,6 +247,16 @@ class _Group(Worker):
                     self._end(task, outcome if isinstance(outcome, Exception) else Cancelled())
             for task, ending in saver.save(made):
                 self._end(task, ending)
+
+    def _run_apart(self, jobs: list[Job]) -> Iterator[Outcome]:
+        """The turn only keeps the order and heeds a pause, since each child has its own network."""
+        with self.turn(jobs[0].settings) as settings:
+            settings = replace(settings, device="cpu")
+        jobs = [job._replace(settings=settings) for job in jobs]
+        [outcomes] = self._pipeline.processes.run(run_whole, [(jobs,)], self.cancel) or [None]
+        if isinstance(outcomes, list):
+            return iter(outcomes)
+        return run_jobs(jobs, Worker(self.enlarger, self.cancel))
 
     def _end(self, task: Task, ending: Ending) -> None:
         if task in self._dropped and not isinstance(ending, Result):

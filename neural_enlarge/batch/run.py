@@ -150,7 +150,8 @@ class Batch(Controls):
                 self._planner.names.conflicts, self._is_asking = answer, False
 
     def _plan(self, requests: list[Request]) -> None:
-        plan = self._planner.plan(requests, self._attend, self._pipeline.held_bytes)
+        held_bytes, foresee = self._pipeline.held_bytes, self._pipeline.foresee
+        plan = self._planner.plan(requests, self._attend, held_bytes, foresee)
         if outputs := [task.output for task in plan.in_the_way]:
             if self._conflicts == "ask":
                 for request in requests:

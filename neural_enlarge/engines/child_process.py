@@ -49,7 +49,8 @@ class Child:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self._log,
-            env=os.environ | {_MARK: "1", "PYTHONPATH": search_path},
+            # NumPy's own threads would each spin for 0.1 s when it is imported.
+            env=os.environ | {_MARK: "1", "PYTHONPATH": search_path, "OPENBLAS_NUM_THREADS": "1"},
             pass_fds=inherited,
             start_new_session=True,  # Ctrl+C is the parent's to handle
             creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),

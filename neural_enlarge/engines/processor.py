@@ -6,6 +6,7 @@ import sys
 from neural_enlarge.errors import DeviceError
 
 _ENGINE_VARIABLE = "NEURAL_ENLARGE_CPU_ENGINE"
+_has_one_core = False
 
 
 def has_bfloat16() -> bool:
@@ -22,8 +23,16 @@ def processor_engine() -> str:
     return name
 
 
+def keep_to_one_core() -> None:
+    """For a process that is one of many. Call it before any model is loaded."""
+    global _has_one_core
+    _has_one_core = True
+
+
 def usable_cores() -> int:
     """Under `taskset`, fewer than the computer has."""
+    if _has_one_core:
+        return 1
     if sys.platform == "linux":
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1

@@ -11,6 +11,7 @@ import numpy as np
 from neural_enlarge.cancellation import CancelToken
 from neural_enlarge.engines.devices.device import Device, processor
 from neural_enlarge.engines.errors import OutOfMemory, WrongResult
+from neural_enlarge.engines.loaded_model import LoadedModel
 from neural_enlarge.engines.loading import load
 from neural_enlarge.enlarging.attempt import SMALLEST_TILE, Attempt, OnProgress, Part
 from neural_enlarge.enlarging.box import Box
@@ -53,11 +54,13 @@ class Enlarger:
 
     def device(self, settings: Settings) -> Device:
         """Check the model and load it. The first call takes seconds."""
-        check_model(settings)
-        if not (specs := load_model(likeliest_model(settings)).specs):
-            return processor()
-        nearest = min(specs, key=lambda scale: abs(scale - (settings.scale or DEFAULT_SCALE)))
-        return load(specs[nearest], self._working_device(settings)).device
+        model = self._likeliest(settings)
+        return model.device if model else processor()
+
+    def is_cheap_to_copy(self, settings: Settings) -> bool:
+        """Whether each core can have an engine of its own. TensorFlow takes seconds and 0.7 GB."""
+        model = self._likeliest(settings)
+        return not model or (model.device.kind == "cpu" and model.backend != "tensorflow")
 
     def enlarge(
         self,
@@ -129,6 +132,13 @@ class Enlarger:
                     width, height = (n + (n - 1) // side * 2 * overlap for n in (width, height))
                 seconds += width * height * kept * model.seconds_per_pixel()
         return seconds
+
+    def _likeliest(self, settings: Settings) -> LoadedModel | None:
+        check_model(settings)
+        if not (specs := load_model(likeliest_model(settings)).specs):
+            return None
+        nearest = min(specs, key=lambda scale: abs(scale - (settings.scale or DEFAULT_SCALE)))
+        return load(specs[nearest], self._working_device(settings))
 
     def _working_device(self, settings: Settings) -> str:
         return "cpu" if settings.device in self._lost else settings.device

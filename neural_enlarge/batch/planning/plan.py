@@ -84,7 +84,11 @@ class Planner:
         self._is_finished = False
 
     def plan(
-        self, requests: list[Request], check: Callable[[], object], reusable_bytes: int = 0
+        self,
+        requests: list[Request],
+        check: Callable[[], object],
+        reusable_bytes: int = 0,
+        on_task: Callable[[Task], object] = lambda task: None,
     ) -> Plan:
         self._is_finished = False
         sources: dict[Settings, list[Source]] = defaultdict(list)
@@ -107,6 +111,7 @@ class Planner:
                 outcome = failed(request, error)
             if isinstance(outcome, Task):
                 tasks.append(outcome)
+                on_task(outcome)
             else:
                 plan.ended.append(outcome)
 
