@@ -157,7 +157,7 @@ class Pipeline:
         """The first and last groups are small, as nothing overlaps their reading or writing."""
         settings = self._waiting[0].settings
         limit = MOST_IN_A_CHILD if self.processes.is_ready else MOST_TOGETHER
-        most = min(max(min(self._started, len(self._waiting) // 4), 32), limit)
+        most = min(max(min(self._started, len(self._waiting) // 2), 32), limit)
         icons = list(
             takewhile(lambda t: t.is_small and t.settings is settings, islice(self._waiting, most))
         )
