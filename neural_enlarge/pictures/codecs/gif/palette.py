@@ -12,7 +12,7 @@ from PIL import Image
 _SAMPLES = 8192
 _ROUNDS = 2
 _RARE_WEIGHT = 0.1
-_BLOCK = 1024  # colours whose distances fit in the processor's cache
+_BLOCK = 256  # colours. A larger product would wake BLAS's threads, which stall on a busy computer.
 _STRIP = 1 << 16
 _WEIGHTS = np.array([0.8, 1, 0.65], np.float32)  # the eye sees an error in green best
 
