@@ -1,5 +1,6 @@
 """Each feature through each front, on a small and a large picture."""
 
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -15,7 +16,9 @@ MODEL = "fast"  # so that the network hides as little as possible
 SIZES = (320, 240), (1600, 1248)
 
 
-def print_table(photos: list[Image.Image], work: Path, rounds: int) -> None:
+def print_table(
+    photos: list[Image.Image], work: Path, rounds: int, wants: Callable[[str], object]
+) -> None:
     pictures = [inputs.collage(photos, *size) for size in SIZES]
     sizes = (f"{width}×{height}" for width, height in SIZES)
     heading(f"ms with `{MODEL}`: {' / '.join(fronts.FRONTS)}", *sizes)
@@ -26,7 +29,8 @@ def print_table(photos: list[Image.Image], work: Path, rounds: int) -> None:
             return " / ".join(f"{finish.seconds * 1000:,.0f}" for finish in finishes)
 
         folders = {}
-        for name, feature in FEATURES.items():
+        for name in filter(wants, FEATURES):
+            feature = FEATURES[name]
             folders[name] = [work / f"{name} {picture.width}" for picture in pictures]
             for picture, folder in zip(pictures, folders[name], strict=True):
                 folder.mkdir()
@@ -35,6 +39,8 @@ def print_table(photos: list[Image.Image], work: Path, rounds: int) -> None:
             arguments = options.pop("model", MODEL), tuple(options.items())
             field = {front: Contender(run, arguments) for front, run in fronts.FRONTS.items()}
             row(name, *map(partial(cell, field), folders[name]))
+        if "JPEG" not in folders:
+            return
         field = {front: Contender(fronts.rerun, (front, MODEL)) for front in fronts.FRONTS}
         row("JPEG, rerun", *map(partial(cell, field), folders["JPEG"]))
         field = {"window": Contender(fronts.preview, (MODEL,))}

@@ -8,6 +8,7 @@ import subprocess
 import sys
 from functools import cache
 from pathlib import Path
+from unittest.mock import patch
 
 Options = tuple[tuple[str, object], ...]
 
@@ -19,6 +20,11 @@ def python(
 
     for result in enlarge_files(source, output=output, model=model, device="cpu", **dict(options)):
         assert result.status == status, result
+
+
+def without_processes(source: Path, output: Path, model: str) -> None:
+    with patch("neural_enlarge.batch.processes.ProcessPool.start"):
+        python(source, output, model)
 
 
 def command(
@@ -90,11 +96,6 @@ def new_process(source: Path, output: Path, model: str) -> None:
 
 def bare_import(source: Path, output: Path) -> None:
     _run_python("-c", "import tensorflow")
-
-
-def espcn_process(source: Path, output: Path, models: Path) -> None:
-    code = "import sys, contenders as c; c.espcn(*map(c.Path, sys.argv[1:]), 2)"
-    _run_python("-c", code, source, output, models.absolute())
 
 
 def _arguments(source: Path, output: Path, model: str) -> list[str]:

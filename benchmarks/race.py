@@ -16,7 +16,6 @@ from typing import NamedTuple
 class Contender(NamedTuple):
     function: Callable[..., object]  # of a source folder, an output folder and `arguments`
     arguments: tuple = ()
-    environment: tuple[tuple[str, str], ...] = ()
 
 
 class Finish(NamedTuple):
@@ -64,7 +63,7 @@ def race(
 
 def _lap(contender: Contender, folder: Path, work: Path) -> tuple[float, int]:
     with tempfile.TemporaryDirectory(dir=work) as scratch:
-        os.environ.update(contender.environment, NEURAL_ENLARGE_DATA=f"{scratch}/data")
+        os.environ["NEURAL_ENLARGE_DATA"] = f"{scratch}/data"
         output = Path(scratch, "output")
         began = time.perf_counter()
         own_time = contender.function(folder, output, *contender.arguments)
