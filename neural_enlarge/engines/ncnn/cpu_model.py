@@ -123,15 +123,15 @@ class _PerThread(threading.local):
         if spec is not self._spec:
             widest = max(int(value.channels * value.scale**2) for value in spec.network.values)
             numbers = widest * (tile_side + 2 * spec.overlap) ** 2
-            self._spec, self._pools = spec, (_pool(3, numbers), _pool(2, 5 * numbers))
+            self._spec, self._pools = spec, (_pool(numbers), _pool(5 * numbers))
         return self._pools
 
 
-def _pool(blocks: int, numbers: int) -> Any:
-    """A pool lends its blocks in turn, so a few that fit every need keep the least in the cache."""
+def _pool(numbers: int) -> Any:
+    """A pool lends its blocks in turn, so two that fit every layer keep the least in the cache."""
     pool = ncnn.PoolAllocator()
     pool.set_size_compare_ratio(0)
-    for block in [ncnn.Mat(numbers, allocator=pool) for _ in range(blocks)]:
+    for block in [ncnn.Mat(numbers, allocator=pool) for _ in range(2)]:
         block.release()
     return pool
 
