@@ -74,7 +74,7 @@ class Restoration(keras.Layer):
         drift = 255 * self._network.on_flat_colour(ops.linspace(0.0, 1.0, 21))
         loss = ops.mean(ops.abs(error) * _plainness(target, scale))
         loss += _DRIFT_WEIGHT * ops.mean(ops.square(drift))
-        means = ops.average_pool(error, 4)
+        means = ops.average_pool(error, 4, strides=4)  # JAX fails on the default
         loss += _BLOTCH_WEIGHT * ops.mean(ops.abs(means[..., scale**2 :]))  # L1 hardly sees those
         loss += _WEAVE_WEIGHT * _weave(means, scale)
         if self._perception is None:
