@@ -8,6 +8,7 @@ import pytest
 from PIL import Image, ImageDraw, ImageFilter, ImageFont
 
 from neural_enlarge import enlarge
+from neural_enlarge.engines.processor import float_engine
 from neural_enlarge.enlarging.choosing.choice import RESTORE_FROM
 from neural_enlarge.locations import resource
 from neural_enlarge.models.library.library import load_model
@@ -19,6 +20,12 @@ each_network = pytest.mark.parametrize(
     ("model", "scale"), list(product(("fast", "standard", "restore"), (2, 3, 4)))
 )
 each_model = pytest.mark.parametrize("model", ["fast", "standard"])
+
+
+@pytest.fixture
+def in_floats(monkeypatch):
+    """tests/engines/litert holds int8 to its distance from these results."""
+    monkeypatch.setenv("NEURAL_ENLARGE_CPU_ENGINE", float_engine())
 
 
 def opened_as_jpeg(pixels, jpeg_quality):
@@ -48,6 +55,7 @@ def test_flat_colour_stays_flat_to_the_edge_at_every_level(model, scale, dtype):
             assert (result == colour).all(), (colour, level)
 
 
+@pytest.mark.usefixtures("in_floats")
 @each_network
 def test_a_gradient_stays_even(model, scale):
     ramp = np.broadcast_to(np.arange(256, dtype=np.uint8)[:, None], (6, 256, 3))
@@ -119,6 +127,7 @@ def test_where_auto_changes_over_its_models_are_far_nearer_to_each_other_than_to
 
 
 @pytest.mark.parametrize("scale", [2, 3, 4])
+@pytest.mark.usefixtures("in_floats")
 def test_restore_removes_most_colour_noise_and_leaves_no_weave_in_a_flat_area(scale):
     noise = np.random.default_rng(0).normal(0, 15, (96, 96, 3))
     result = enlarge(np.add(noise, (150, 120, 100)).round().astype(np.uint8), scale)
@@ -132,6 +141,7 @@ SET5_FLOORS = {"fast": (37.05, 33.15, 30.9), "standard": (37.49, 33.65, 31.3)}
 
 @pytest.mark.parametrize("scale", [2, 3, 4])
 @pytest.mark.parametrize("model", ["fast", "standard", "auto"])
+@pytest.mark.usefixtures("in_floats")
 def test_set5(model, scale, reference_data):
     scores = []
     for path in (reference_data / "evaluation/Set5").iterdir():

@@ -9,7 +9,7 @@ from neural_enlarge.engines.devices import discovery, history
 from neural_enlarge.engines.devices.device import Device, processor
 from neural_enlarge.engines.errors import missing_runtime_explained
 from neural_enlarge.engines.loaded_model import LoadedModel
-from neural_enlarge.engines.processor import has_bfloat16, processor_engine
+from neural_enlarge.engines.processor import float_engine, has_bfloat16, processor_engine
 from neural_enlarge.models.spec import ModelSpec, Precision
 
 _VISIBLE_CARDS = "CUDA_VISIBLE_DEVICES"  # the driver reads it once, when it starts
@@ -26,6 +26,16 @@ class Backend:
     def load(self, spec: ModelSpec, device: Device, precision: Precision) -> LoadedModel:
         with missing_runtime_explained():
             return self.build(spec, device, precision)
+
+
+def _litert(spec: ModelSpec, device: Device, precision: Precision) -> LoadedModel:
+    from neural_enlarge.engines.litert.model import LiteRtModel
+
+    return LiteRtModel(spec, device, lambda: reference_model(spec))
+
+
+def _litert_suits(spec: ModelSpec) -> bool:
+    return processor_engine() == "litert" and bool(spec.int8)
 
 
 def _ncnn(spec: ModelSpec, device: Device, precision: Precision) -> LoadedModel:
@@ -54,7 +64,8 @@ def _vulkan(spec: ModelSpec, device: Device, precision: Precision) -> LoadedMode
 
 
 BACKENDS = (
-    Backend("ncnn", "cpu", _ncnn, lambda: "float32", lambda spec: processor_engine() == "ncnn"),
+    Backend("litert", "cpu", _litert, lambda: "int8", _litert_suits),
+    Backend("ncnn", "cpu", _ncnn, lambda: "float32", lambda spec: float_engine() == "ncnn"),
     Backend("tensorflow", "cpu", _tensorflow, lambda: "bfloat16" if has_bfloat16() else "float32"),
     Backend("tensorflow", "cuda", _cuda, lambda: "float16"),
     Backend("ncnn", "vulkan", _vulkan, lambda: "float16"),

@@ -14,7 +14,7 @@ from neural_enlarge.engines.devices import discovery, history
 from neural_enlarge.engines.devices.device import Device, processor
 from neural_enlarge.engines.errors import OutOfMemory, Unavailable, WrongResult
 from neural_enlarge.engines.loaded_model import LoadedModel
-from neural_enlarge.engines.processor import processor_engine
+from neural_enlarge.engines.processor import only_float32, processor_engine
 from neural_enlarge.errors import DeviceError
 from neural_enlarge.models.library.library import load_model
 from neural_enlarge.models.spec import ModelSpec
@@ -37,7 +37,7 @@ def load(spec: ModelSpec, device_id: str = "auto") -> LoadedModel:
 
     A GPU is used only after it has given the processor's result for this very model.
     """
-    key = spec, device_id, processor_engine(), _only_float32()
+    key = spec, device_id, processor_engine(), only_float32()
     if loaded := _loaded.get(key):
         return loaded
     with _loading:
@@ -130,7 +130,7 @@ def _find(device_id: str) -> Device:
 def _tested(spec: ModelSpec, device: Device) -> LoadedModel:
     """In the quickest precision that gives the reference's result."""
     backend = backend_for(spec, device)
-    precision = "float32" if _only_float32() else backend.quickest_precision()
+    precision = "float32" if only_float32() else backend.quickest_precision()
     loaded = backend.load(spec, device, precision)
     if device.kind != "cpu" or precision not in spec.trusted_precisions:
         chart = checks.chart_for(spec)
@@ -170,10 +170,6 @@ def run_cuda_test(card: Device) -> None:
 
 def _with_advice(gpu: Device, problem: object) -> str:
     return f"{problem}. {_CUDA_ADVICE if gpu.kind == 'cuda' else discovery.INSTALL_DRIVER}"
-
-
-def _only_float32() -> bool:
-    return os.environ.get("NEURAL_ENLARGE_PRECISION") == "float32"
 
 
 def _after_fork() -> None:

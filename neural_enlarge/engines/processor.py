@@ -15,12 +15,21 @@ def has_bfloat16() -> bool:
 
 
 def processor_engine() -> str:
-    """The name of the engine that suits it, unless the environment names the other."""
-    suited = "ncnn" if _has("AVX2") and not _has("AVX512F") else "tensorflow"
-    name = os.environ.get(_ENGINE_VARIABLE) or suited
-    if name not in ("tensorflow", "ncnn"):
-        raise DeviceError(f"{_ENGINE_VARIABLE} must be tensorflow or ncnn, not {name!r}")
-    return name
+    """The name of the engine for the bundled models, unless the environment names another."""
+    name = os.environ.get(_ENGINE_VARIABLE) or ("litert" if _has_vnni() else _suited_to_floats())
+    if name not in ("tensorflow", "ncnn", "litert"):
+        raise DeviceError(f"{_ENGINE_VARIABLE} must be tensorflow, ncnn or litert, not {name!r}")
+    return _suited_to_floats() if name == "litert" and only_float32() else name
+
+
+def float_engine() -> str:
+    """As `processor_engine`, for a model without int8 weights."""
+    name = processor_engine()
+    return _suited_to_floats() if name == "litert" else name
+
+
+def only_float32() -> bool:
+    return os.environ.get("NEURAL_ENLARGE_PRECISION") == "float32"
 
 
 def keep_to_one_core() -> None:
@@ -36,6 +45,18 @@ def usable_cores() -> int:
     if sys.platform == "linux":
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1
+
+
+def _suited_to_floats() -> str:
+    return "ncnn" if _has("AVX2") and not _has("AVX512F") else "tensorflow"
+
+
+def _has_vnni() -> bool:
+    """Without it int8 is slower than float32.
+
+    NumPy cannot tell AVX-VNNI. Of the processors without AVX-512, it came with GFNI.
+    """
+    return _has("AVX512VNNI") or (_has("AVX2") and _has("GFNI"))
 
 
 def _has(feature: str) -> bool:

@@ -1,13 +1,14 @@
 """What callers need to know about one network, so that none of them has to guess."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
 from neural_enlarge.models.graph import layers as L
 from neural_enlarge.models.graph.network import Network
+from neural_enlarge.models.int8 import Int8Conv
 
-Precision = Literal["float32", "bfloat16", "float16"]
+Precision = Literal["float32", "bfloat16", "float16", "int8"]
 CostClass = Literal["tiny", "light", "medium", "heavy"]
 
 _MOST_MULTIPLY_ADDS: dict[CostClass, int] = {"tiny": 50_000, "light": 400_000, "medium": 3_000_000}
@@ -21,6 +22,7 @@ class ModelSpec:
     name: str = "the model"  # its file's, for messages
     # Known to be as good as float32 on the processor. Any other is tested when it is loaded.
     trusted_precisions: tuple[Precision, ...] = ("float32",)
+    int8: tuple[Int8Conv, ...] = field(default=(), compare=False, repr=False)  # if it has them
 
     @property
     def scale(self) -> int:

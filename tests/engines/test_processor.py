@@ -13,6 +13,8 @@ from neural_enlarge.engines.backends import backend_for
 from neural_enlarge.engines.devices import device
 from neural_enlarge.engines.loading import everyday_spec, load
 from neural_enlarge.errors import DeviceError
+from neural_enlarge.models.library.library import load_model
+from neural_enlarge.models.spec import ModelSpec
 from tests.models import pth_files, random_weights
 
 ALONE = """
@@ -76,18 +78,29 @@ def printed_on_ncnn(program, *arguments):
         ({"AVX2"}, "ncnn"),
         ({"AVX2", "AVX512F"}, "tensorflow"),
         ({"AVX2", "AVX512F", "AVX512BF16"}, "tensorflow"),
+        ({"AVX2", "AVX512F", "AVX512VNNI", "AVX512BF16"}, "litert"),
+        ({"AVX2", "GFNI"}, "litert"),
+        ({"GFNI"}, "tensorflow"),
         ({"NEON"}, "tensorflow"),
     ],
 )
 def test_the_widest_vectors_decide(monkeypatch, features, expected):
+    spec = load_model("fast").specs[2]
     monkeypatch.delenv("NEURAL_ENLARGE_CPU_ENGINE", raising=False)
     monkeypatch.setattr(processor, "_has", features.__contains__)
-    assert backend_for(everyday_spec(), device.processor()).name == expected
+    assert backend_for(spec, device.processor()).name == expected
+
+
+@pytest.mark.parametrize("more, expected", [("GFNI", "ncnn"), ("AVX512F", "tensorflow")])
+def test_with_vnni_other_models_stay_in_floats(monkeypatch, more, expected):
+    monkeypatch.setenv("NEURAL_ENLARGE_CPU_ENGINE", "litert")
+    monkeypatch.setattr(processor, "_has", {"AVX2", more}.__contains__)
+    assert backend_for(ModelSpec(everyday_spec().network), device.processor()).name == expected
 
 
 def test_an_unknown_engine_is_an_error(monkeypatch):
     monkeypatch.setenv("NEURAL_ENLARGE_CPU_ENGINE", "torch")
-    with pytest.raises(DeviceError, match="must be tensorflow or ncnn, not 'torch'"):
+    with pytest.raises(DeviceError, match="must be tensorflow, ncnn or litert, not 'torch'"):
         load(everyday_spec(), "cpu")
     assert main(["devices"]) == 1
 

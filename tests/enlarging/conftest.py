@@ -5,7 +5,7 @@ from neural_enlarge.pictures.picture import Picture
 from neural_enlarge.settings import Settings
 
 
-@pytest.fixture(params=["tensorflow", "ncnn"])
+@pytest.fixture(params=["tensorflow", "ncnn", "litert"])
 def on_each_backend(request, monkeypatch):
     monkeypatch.setenv("NEURAL_ENLARGE_CPU_ENGINE", request.param)
 

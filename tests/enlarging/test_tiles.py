@@ -98,14 +98,14 @@ def test_a_region_has_the_very_pixels_of_the_whole(enlarger, options, kind):
 @pytest.mark.usefixtures("on_each_backend")
 @pytest.mark.parametrize("name", ["fast", "standard", "restore"])
 def test_a_part_of_a_tile_takes_less_work_and_is_rounded_alike(name):
-    model, source, areas = loaded(name, 2), Pixels(frame(93, 90, 3, np.uint16), wraps=False), []
+    model, source, areas = loaded(name, 2), Pixels(frame(189, 186, 3, np.uint16), False), []
 
     def pasted(box):
         def run(tile):
             areas.append(tile.shape[0] * tile.shape[1])
             return lambda: model.run(tile, 0.5, "deconv")
 
-        surface = NetworkPass(source, TileRunner(model, 0.5, 96, run))
+        surface = NetworkPass(source, TileRunner(model, 0.5, 192, run))
         surface.paste(box, pixels := surface.empty(box))
         return pixels, max(areas.pop() for _ in list(areas))
 

@@ -23,7 +23,7 @@ from tests.pictures.metadata.test_gain_maps import hdr, ultra_hdr
 from tests.pictures.samples import difference, image_of, noise, saved, smooth
 
 
-@pytest.mark.parametrize("engine", ["tensorflow", "ncnn"])
+@pytest.mark.parametrize("engine", ["tensorflow", "ncnn", "litert"])
 def test_both_subpixel_paths_give_the_same_folder(app, tmp_path, engine):
     for method in ("deconv", "phase-shift"):
         options = "--device", "cpu", "--subpixel", method, "-o", method
@@ -126,7 +126,7 @@ def test_the_licences_are_there(app_folder):
     licences = next(app_folder.rglob("TERMS.txt")).parent
     texts = {path.parent.name.lower() for path in licences.glob("*/*")}
     assert {"neural-enlarge", "python", "ncnn", "numpy", "pillow", "pyvips"} <= texts
-    assert {"ispc_texcomp", "send2trash", "simplejpeg", "xxhash"} <= texts
+    assert {"ai-edge-litert", "ispc_texcomp", "send2trash", "simplejpeg", "xxhash"} <= texts
     assert any(licences.glob("tensorflow*/THIRD_PARTY_NOTICES.txt"))
 
 

@@ -59,7 +59,7 @@ class NetworkPass(Tiled):
     """
 
     def __init__(self, source: Surface, runner: TileRunner) -> None:
-        scale, step = runner.spec.scale, math.lcm(CELL, runner.spec.step)
+        scale, step = runner.spec.scale, math.lcm(CELL, runner.spec.step, runner.model.shape_step)
         width, height = (_even_side(n, runner.tile_side, step) * scale for n in source.size)
         super().__init__(source, (source.size[0] * scale, source.size[1] * scale), (width, height))
         self.runner = runner

@@ -160,11 +160,13 @@ def _bundled_model(name: str) -> Model:
 
 @cache
 def _bundled_spec(path: Path) -> "ModelSpec":
+    from neural_enlarge.models.int8 import read_int8
     from neural_enlarge.models.model_file import read_network
     from neural_enlarge.models.spec import ModelSpec
 
     with explained(path):
-        return ModelSpec(read_network(path), path.name, ("float32", "bfloat16"))
+        network, int8 = read_network(path), read_int8(path)
+    return ModelSpec(network, path.name, ("float32", "bfloat16", "int8"), int8)
 
 
 @lru_cache(maxsize=4)
