@@ -7,11 +7,13 @@ A gross drift comes from a fine pattern, so it is corrected pixel by pixel, up t
 
 import math
 from collections.abc import Callable, Iterator
-from functools import partial, reduce
+from functools import partial
 
 import numpy as np
 
 from neural_enlarge.enlarging.box import Box
+from neural_enlarge.enlarging.stages.colour_correction import BLUR_REACH, TONE_REACH, corrected
+from neural_enlarge.enlarging.stages.local_sums import block_sums, filtered, largest
 from neural_enlarge.enlarging.surfaces import Surface, wrapped_runs
 from neural_enlarge.models.spec import ModelSpec
 from neural_enlarge.prefetch import prefetched
@@ -25,9 +27,6 @@ _MILD, _GROSS = (1.2, 1.25), (1.4, 2.6)
 _DOUBT_AT_EDGE = 0.25
 _CELL_WEIGHTS = (1, 3, 3, 1)  # along each axis, of the cells around a corner
 _CELL_REACH = len(_CELL_WEIGHTS) // 2
-_BLUR_WEIGHTS = (1 / 4, 2 / 4, 1 / 4)  # these flatten a one-pixel checker
-_BLUR_REACH = 2  # they are applied twice
-_RIGHT_ALREADY = 0.25  # a pixel with less error than this share of a smooth correction gets less
 _STRIP_CELLS = 4
 _BRIDGED_CELLS = 8  # correcting so many for nothing costs less than another start
 
@@ -51,8 +50,8 @@ class ColourDrift:
 
     def measure(self, core: Box, source: np.ndarray, result: np.ndarray) -> None:
         """Take note of a tile: a box of whole cells of the source, its pixels and its result."""
-        reduced = _block_sums(result, CELL * self._scale) / self._scale**2
-        self._sums[core.reduced(CELL).within(self._grid)] = _block_sums(source, CELL) - reduced
+        reduced = block_sums(result, CELL * self._scale) / self._scale**2
+        self._sums[core.reduced(CELL).within(self._grid)] = block_sums(source, CELL) - reduced
 
     def window_for(self, box: Box) -> Box:
         """How much of the result must be measured to correct a box of it."""
@@ -94,8 +93,8 @@ class ColourDrift:
         areas = (heights[:, None] * widths)[..., None]
         measured = self._sums.take(rows, 0).take(columns, 1) * (areas > 0)
         # Also the drift's size, which opposite drifts do not cancel, the area, and its lack.
-        planes = measured, _largest(measured), areas * self._tolerated, areas == 0
-        sums = _filtered(np.dstack(planes), _CELL_WEIGHTS)
+        planes = measured, largest(measured), areas * self._tolerated, areas == 0
+        sums = filtered(np.dstack(planes), _CELL_WEIGHTS)
         remedy = sums[..., :-2] / sums[..., -2:-1]  # in multiples of the tolerated drift
         drift, size = remedy[..., :-1], remedy[..., -1:]
         # A pattern can hide some of its drift: cells cut it unevenly, which shows in the size, and
@@ -104,7 +103,7 @@ class ColourDrift:
         doubt = np.maximum(size - _MILD[0], 0) + is_at_edge * np.float32(_DOUBT_AT_EDGE)
         at_worst = np.abs(drift) + doubt
         drift *= _ramp(at_worst, *_MILD) * self._tolerated
-        size[...] = _ramp(_largest(at_worst), *_GROSS)
+        size[...] = _ramp(largest(at_worst), *_GROSS)
         return remedy
 
     def _start_strip(
@@ -118,48 +117,22 @@ class ColourDrift:
             first, last = max(int(run[0]) - 1, 0), min(int(run[-1]) + 1, cells.width)
             part = strip._replace(left=cells.left + first, right=cells.left + last)
             core = part.scaled(CELL).overlap(self._source.box)
-            corrected = self._corrected(core, remedy[:, first : last + 1], window, pixels)
-            corrections.append((core, corrected))
+            result = self._corrected(core, remedy[:, first : last + 1], window, pixels)
+            corrections.append((core, result))
         return lambda: corrections
 
     def _corrected(
         self, core: Box, remedy: np.ndarray, window: Box, pixels: np.ndarray
     ) -> np.ndarray:
-        scale, around = self._scale, core.grown(_BLUR_REACH)
+        around = core.grown(BLUR_REACH)
         inside = around.overlap(self._source.box)
         left, top, right, bottom = (abs(a - b) for a, b in zip(around, inside, strict=True))
-        missing = (top, bottom), (left, right), (0, 0)
-        reduced = _block_sums(pixels[inside.scaled(scale).within(window)], scale) / scale**2
-        wanted, found = (
-            _filtered(np.pad(each.astype(np.float32), missing, "symmetric"), _BLUR_WEIGHTS)
-            for each in (self._source.read(inside), reduced)
+        return corrected(
+            self._source.read_around(inside.grown(TONE_REACH)),
+            pixels[inside.scaled(self._scale).within(window)],
+            ((top, bottom), (left, right)),
+            _between_corners(remedy)[: core.height, : core.width],
         )
-        remedy = _between_corners(remedy)[: core.height, : core.width]
-        white, black = _shares(wanted - found, found, remedy, self._white)
-        result = pixels[core.scaled(scale).within(window)]
-        mixed = result.reshape(core.height, scale, *result.shape[1:]).astype(np.float32)
-        mixed *= (1 - white - black).repeat(scale, 1)[:, None]
-        mixed += (white * self._white + 0.5).repeat(scale, 1)[:, None]
-        return mixed.reshape(result.shape).astype(result.dtype)
-
-
-def _shares(
-    error: np.ndarray, found: np.ndarray, remedy: np.ndarray, white: int
-) -> Iterator[np.ndarray]:
-    """How much white, and then how much black, to mix into each pixel. Adding would clip.
-
-    `error` and `found` are blurred once, and go one pixel further than `remedy`.
-    """
-    smooth, grossness, core = remedy[..., :-1], remedy[..., -1:], np.s_[1:-1, 1:-1]
-    # What is right already stays so, such as flat colour beside a pattern.
-    wrongness = _largest(error[core]) / np.maximum(_largest(smooth) * _RIGHT_ALREADY, 1e-3)
-    smooth = smooth * np.minimum(wrongness, 1)
-    for sign, room in (1, white - found), (-1, found):
-        per_level = sign / np.maximum(room, 1e-3)
-        mild = (smooth * per_level[core]).clip(0, 1)
-        # Blurred as the room was, the shares add up to the very error, whatever the pattern.
-        gross = _filtered(np.maximum(error * per_level, 0), _BLUR_WEIGHTS)
-        yield mild + (gross - mild) * grossness
 
 
 def _cells_along(places: np.ndarray, length: int, wraps: bool) -> tuple[np.ndarray, np.ndarray]:
@@ -171,36 +144,6 @@ def _cells_along(places: np.ndarray, length: int, wraps: bool) -> tuple[np.ndarr
 
 def _ramp(values: np.ndarray, start: float, end: float) -> np.ndarray:
     return np.minimum(np.maximum((values - start) / (end - start), 0), 1)
-
-
-def _largest(values: np.ndarray) -> np.ndarray:
-    """The largest magnitude among the channels."""
-    return reduce(np.maximum, np.abs(values).transpose(2, 0, 1))[..., None]
-
-
-def _block_sums(pixels: np.ndarray, side: int) -> np.ndarray:
-    """Of square blocks; the last in each direction may be cut short."""
-    height, width, channels = pixels.shape
-    whole = height - height % side
-    wide = np.uint16 if pixels.dtype == np.uint8 else np.uint32
-    rows = pixels[:whole].reshape(-1, side, width, channels).sum(1, wide)
-    if whole < height:
-        rows = np.concatenate([rows, pixels[whole:].sum(0, wide, keepdims=True)])
-    if side < CELL and not width % side:  # `reduceat` is slow on such small blocks
-        shifted = (rows[:, start : width - side + start + 1] for start in range(side))
-        return reduce(np.add, shifted)[:, ::side].astype(np.uint32)
-    return np.add.reduceat(rows, np.arange(0, width, side), 1, np.uint32)
-
-
-def _filtered(values: np.ndarray, weights: tuple[float, ...]) -> np.ndarray:
-    """Weighted sums of neighbours along both axes, for every place that has them all."""
-    for _ in range(2):
-        length = len(values) - len(weights) + 1
-        total = values[:length] * weights[0]
-        for shift, weight in enumerate(weights[1:], 1):
-            total += values[shift : shift + length] * weight
-        values = total.swapaxes(0, 1)
-    return values
 
 
 def _between_corners(values: np.ndarray) -> np.ndarray:

@@ -94,6 +94,16 @@ def test_flat_colour_beside_a_pattern_gets_no_tint(bigger):
     assert (bigger(source, model="standard")[:, 2 * 38 :] == (200, 200, 120)).all()
 
 
+def test_paper_stays_clean_where_a_model_has_thinned_the_print(bigger, tmp_path):
+    twice_as_light = L.Affine((0,), np.float32([2]), np.float32([0]))
+    model = tmp_path / "thinning.safetensors"
+    model.write_bytes(network_to_bytes(Network((twice_as_light,), "zeros")))
+    source = np.tile(np.uint8([255, 255, 255, 70, 0, 70, 255, 255])[:, None], (48, 6, 3))
+    result = bigger(source, scale=1, model=model)
+    assert drift(source, result, 24) < TOLERATED_IF_LIGHT + 1
+    assert result[source == 255].min() == 255
+
+
 def test_a_model_that_tints_everything_is_corrected(bigger, tmp_path):
     tint = L.Affine((0,), np.float32([0.8, 1, 1]), np.float32([0, 0.03, 0]))
     model = tmp_path / "tinting.safetensors"
