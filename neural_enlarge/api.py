@@ -6,7 +6,7 @@ from collections.abc import Generator, Iterable
 from contextlib import closing, suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from PIL import ExifTags, Image
@@ -28,13 +28,12 @@ from neural_enlarge.presets import settings_from
 from neural_enlarge.printable import printable
 from neural_enlarge.settings import FILE_OPTIONS, Settings
 
-Pixels = TypeVar("Pixels", Image.Image, np.ndarray)
 PathLike = str | os.PathLike[str]
 
 _enlarger = Enlarger()
 
 
-def enlarge(
+def enlarge[Pixels: (Image.Image, np.ndarray)](
     image: Pixels, scale: float | None = None, *, preset: PathLike | None = None, **options: Any
 ) -> Pixels:
     """Enlarge a PIL image or an array, and return the same kind.
@@ -65,7 +64,7 @@ def enlarge_files(
     watch: bool = False,
     preset: PathLike | None = None,
     **options: Any,
-) -> Generator[Result, None, None]:
+) -> Generator[Result]:
     """Enlarge files and folders, and yield each picture's `Result` as it ends.
 
         for result in enlarge_files(["photos"], output="big", scale=4):
@@ -108,7 +107,7 @@ class _Anchor:
         self._output = settings.output
         self._has_relative = not self._absolute.issuperset(paths)
 
-    def results_of(self, batch: Batch) -> Generator[Result, None, None]:
+    def results_of(self, batch: Batch) -> Generator[Result]:
         with closing(iter(batch)) as results:
             yield from map(self._as_given, results)
 

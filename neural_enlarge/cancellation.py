@@ -11,7 +11,7 @@ class CancelToken:
     A token is also cancelled when its parent is.
     """
 
-    def __init__(self, parent: "CancelToken | None" = None) -> None:
+    def __init__(self, parent: CancelToken | None = None) -> None:
         self._parent = parent
         self._cancelled = False
 

@@ -45,7 +45,7 @@ class Option:
     def checked(self, name: str, value: object) -> Any:
         try:
             return self.values.accept(value)
-        except (ValueError, TypeError):
+        except ValueError, TypeError:
             raise SettingsError(f"{name} must be {self.values.expected}, not {value!r}") from None
 
     def parsed(self, text: str) -> Any:

@@ -2,16 +2,13 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from typing import TypeVar
 
 import numpy as np
 
-T = TypeVar("T")
-R = TypeVar("R")
 Pending = Callable[[], np.ndarray]  # waits for the pixels
 
 
-def prefetched(
+def prefetched[T, R](
     items: Iterable[T], start: Callable[[T], Callable[[], R]], at_once: int = 2
 ) -> Iterator[tuple[T, R]]:
     """Each item with its result, in order. Later ones are started before each is waited for."""

@@ -116,7 +116,7 @@ class Settings:
         if self.fit and not (self.size or self.print):
             raise SettingsError("fit needs a size in pixels (size) or a paper (print)")
 
-    def updated(self, **changes: Any) -> "Settings":
+    def updated(self, **changes: Any) -> Settings:
         """With other options on top. A new size replaces the old one, whatever its kind."""
         if any(changes.get(name) is not None for name in SIZE_OPTIONS):
             has_box = changes.get("size") is not None or changes.get("print") is not None
@@ -139,7 +139,7 @@ class Settings:
         """
         return self.changed(Affects.PIXELS, Affects.METADATA, Affects.ENCODING)
 
-    def for_pixels(self) -> "Settings":
+    def for_pixels(self) -> Settings:
         """On the same device, without the options that leave the pixels as they are."""
         return Settings(**self.changed(Affects.PIXELS), device=self.device)
 

@@ -1,5 +1,5 @@
 # /// script
-# requires-python = ">=3.11"
+# requires-python = ">=3.14,<3.15"
 # ///
 """Build the self-contained app in dist/, and an archive of it: `uv run packaging/build.py`."""
 

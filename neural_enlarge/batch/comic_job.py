@@ -12,7 +12,6 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
 from statistics import fmean
-from typing import TypeVar
 
 from neural_enlarge.batch import comics
 from neural_enlarge.batch.job import (
@@ -38,8 +37,6 @@ from neural_enlarge.pictures.notes import Note
 from neural_enlarge.pictures.writing import write_picture_to
 from neural_enlarge.prefetch import prefetched
 from neural_enlarge.settings import Settings
-
-T = TypeVar("T")
 
 
 def run_comic(job: Job, worker: Worker) -> Outcome:
@@ -124,7 +121,7 @@ class _Comic:
             work.denoise = fmean(each.denoise or 0 for each in self._works if each.model == model)
         return work
 
-    def _start(self, step: Callable[..., T], argument: object) -> Callable[[], T]:
+    def _start[T](self, step: Callable[..., T], argument: object) -> Callable[[], T]:
         return self._pool.submit(step, argument).result
 
     def _entry(self, conversion: Conversion) -> zipfile.ZipInfo:

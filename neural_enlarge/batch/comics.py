@@ -43,30 +43,30 @@ def open_comic(path: str | Path) -> Iterator[zipfile.ZipFile]:
         yield archive
 
 
-def page_headers(archive: zipfile.ZipFile) -> Iterator[tuple[int, "Header"]]:
+def page_headers(archive: zipfile.ZipFile) -> Iterator[tuple[int, Header]]:
     """Each page's place among the entries, and its header."""
     for index, entry in _pages(archive):
         yield index, _header(archive, entry)
 
 
-def read_page(archive: zipfile.ZipFile, entry: zipfile.ZipInfo, header: "Header") -> "Picture":
+def read_page(archive: zipfile.ZipFile, entry: zipfile.ZipInfo, header: Header) -> Picture:
     from neural_enlarge.pictures.reading import read_picture_from
 
     with about(entry):
         return read_picture_from(io.BytesIO(archive.read(entry)), header)
 
 
-def cover_header(path: str | Path) -> "Header":
+def cover_header(path: str | Path) -> Header:
     with open_comic(path) as archive:
         return _header(archive, _in_reading_order(archive)[0])
 
 
-def cover(path: str | Path) -> "Picture":
+def cover(path: str | Path) -> Picture:
     """The page that a reader shows first."""
     return page_at(path, 0)
 
 
-def page_at(path: str | Path, index: int) -> "Picture":
+def page_at(path: str | Path, index: int) -> Picture:
     with open_comic(path) as archive:
         entry = _in_reading_order(archive)[index]
         return read_page(archive, entry, _header(archive, entry))
@@ -106,7 +106,7 @@ class NewEntry(zipfile.ZipInfo):
 
     def _encodeFilenameFlags(self) -> tuple[bytes, int]:
         """`zipfile` would garble a name in an undeclared encoding, such as Shift JIS."""
-        return self._name_bytes, self.flag_bits | self._utf8_flag
+        return self._name_bytes, self.flag_bits & ~0x800 | self._utf8_flag
 
 
 @contextmanager
@@ -148,7 +148,7 @@ def _in_reading_order(archive: zipfile.ZipFile) -> list[zipfile.ZipInfo]:
     return sorted((entry for _, entry in _pages(archive)), key=padded_name)
 
 
-def _header(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> "Header":
+def _header(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> Header:
     from neural_enlarge.pictures.header import read_header_from
 
     with about(entry), archive.open(entry) as file:

@@ -39,7 +39,7 @@ class Result:
 class Started:
     """The engine is ready. A batch with nothing to enlarge never opens it."""
 
-    device: "Device"
+    device: Device
     pictures: int
     estimated_seconds: float  # 0 for a job too brief to estimate
 

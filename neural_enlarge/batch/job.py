@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from neural_enlarge.batch.ledger.fingerprint import Fingerprint, fingerprint_of
 from neural_enlarge.batch.paths import Stamp, stamp_at
@@ -29,8 +29,6 @@ from neural_enlarge.pictures.picture import Picture
 from neural_enlarge.pictures.reading import read_picture
 from neural_enlarge.pictures.writing import drop_extra_frames, write_picture
 from neural_enlarge.settings import Settings
-
-T = TypeVar("T")
 
 
 class Job(NamedTuple):
@@ -85,7 +83,7 @@ class Worker:
     def on_progress(self, fraction: float) -> None:
         """May block, to pause."""
 
-    def each(self, step: Callable[..., T], items: list[tuple]) -> Iterator[T | Exception]:
+    def each[T](self, step: Callable[..., T], items: list[tuple]) -> Iterator[T | Exception]:
         """A step of reading or writing, for each item. It lets go of those that are done."""
         items.reverse()
         while items:
@@ -121,7 +119,7 @@ def run_jobs(jobs: Sequence[Job], worker: Worker) -> Iterator[Outcome]:
     return worker.each(_write, list(zip(jobs, read, strict=True)))
 
 
-def attempt(step: Callable[..., T], *arguments: Any) -> T | Exception:
+def attempt[T](step: Callable[..., T], *arguments: Any) -> T | Exception:
     """An error is returned in a form that can be pickled, and that holds on to no pixels."""
     try:
         return step(*arguments)

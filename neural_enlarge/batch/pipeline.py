@@ -10,7 +10,6 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from itertools import accumulate, islice, takewhile
 from pathlib import Path
-from typing import TypeVar
 
 from neural_enlarge.batch.controls import Controls
 from neural_enlarge.batch.events import Result
@@ -44,7 +43,6 @@ _DISK_TROUBLE = {
     errno.EROFS: "the disk is read-only",
 }
 
-T = TypeVar("T")
 Ending = Result | BaseException
 
 
@@ -129,7 +127,7 @@ class Pipeline:
     def end(self, task: Task, ending: Ending) -> None:
         self._ended.append((task, ending))
 
-    def wait_for_turn(self, group: "_Group") -> None:
+    def wait_for_turn(self, group: _Group) -> None:
         with self._changed:
             while not self._may_enlarge(group):
                 group.cancel.check()
@@ -137,7 +135,7 @@ class Pipeline:
             reusable = _sum(self._writing, "result_bytes")
         check_memory(group.result_bytes, reusable)  # again, now that the engine has its share
 
-    def move_on(self, group: "_Group", is_writing: bool) -> None:
+    def move_on(self, group: _Group, is_writing: bool) -> None:
         with self._changed:
             (self._ahead if group in self._ahead else self._writing).remove(group)
             if is_writing:
@@ -145,7 +143,7 @@ class Pipeline:
             self._changed.notify_all()
         self.controls.news.set()
 
-    def _may_enlarge(self, group: "_Group") -> bool:
+    def _may_enlarge(self, group: _Group) -> bool:
         if self._ahead[0] is not group or self.is_held or self.controls.paused:
             return False
         most = max(2, self._cores // 2) if len(group.tasks) > 1 else min(self._cores + 1, 16)
@@ -214,7 +212,7 @@ class _Group(Worker):
             self.cancel.check()
             time.sleep(_WAIT_SECONDS)
 
-    def each(self, step: Callable[..., T], items: list[tuple]) -> Iterator[T | Exception]:
+    def each[T](self, step: Callable[..., T], items: list[tuple]) -> Iterator[T | Exception]:
         is_worth_it = len(items) >= FEWEST_TOGETHER and all(t.resizes for t in self.tasks)
         outcomes = is_worth_it and self._pipeline.processes.run(step, items, self.cancel)
         return iter(outcomes) if outcomes else super().each(step, items)

@@ -74,7 +74,7 @@ class Batch(Controls):
         for close in self._closers:
             close()
 
-    def __iter__(self) -> Generator[Result, None, None]:
+    def __iter__(self) -> Generator[Result]:
         if self._closers:
             raise RuntimeError("a batch runs only once")
         try:
@@ -107,7 +107,7 @@ class Batch(Controls):
             if isinstance(ending, Result):
                 self._reporter.result(ending, task.pixels)
 
-    def _work(self) -> Generator[Result, None, None]:
+    def _work(self) -> Generator[Result]:
         for source in self._sources:
             self._attend()
             self._queue.add(Request(source, self.settings, self._again), None)

@@ -23,7 +23,7 @@ class Source:
         return {"path": path, "root": root, "nested": self.nested, "pasted": self.pasted}
 
     @classmethod
-    def from_data(cls, data: dict[str, Any]) -> "Source":
+    def from_data(cls, data: dict[str, Any]) -> Source:
         root = Path(data["root"]) if data.get("root") else None
         return cls(Path(data["path"]), root, bool(data.get("nested")), bool(data.get("pasted")))
 

@@ -1,7 +1,5 @@
 """Time the deconvolution against the phase shift, on a picture and as a layer alone."""
 
-from __future__ import annotations
-
 import argparse
 import sys
 from pathlib import Path

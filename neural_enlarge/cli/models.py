@@ -80,4 +80,4 @@ def _description(model: library.ListedModel) -> str:
 def _print_table(rows: Sequence[Sequence[str]]) -> None:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in rows:
-        print(printable("  " + "  ".join(map(str.ljust, row, widths)).rstrip()))
+        print(printable("  " + "  ".join(map(str.ljust, row, widths, strict=True)).rstrip()))

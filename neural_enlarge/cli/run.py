@@ -101,7 +101,7 @@ def expand_wildcards(paths: list[Path]) -> list[Path]:
 
 
 class _BatchThread(threading.Thread):
-    def __init__(self, batch: "Batch") -> None:
+    def __init__(self, batch: Batch) -> None:
         super().__init__(name="batch", daemon=True)
         self._batch = batch
         self.ended = threading.Event()

@@ -5,16 +5,13 @@ import itertools
 import statistics
 import time
 from collections.abc import Callable, Mapping
-from typing import TypeVar
 
 from neural_enlarge.comparison.report import Timing
-
-T = TypeVar("T")
 
 MOST_ROUNDS = 200
 
 
-def race(
+def race[T](
     methods: Mapping[str, Callable[[], T]],
     fewest_rounds: int,
     seconds: float,

@@ -12,12 +12,10 @@ import tempfile
 import threading
 import weakref
 from collections.abc import Callable
-from typing import IO, Any, TypeVar, cast
+from typing import IO, Any, cast
 
 from neural_enlarge.engines.errors import OutOfMemory
 from neural_enlarge.errors import DeviceError, EnlargeError
-
-T = TypeVar("T")
 
 _MARK = "NEURAL_ENLARGE_CHILD"
 _READY = b"neural-enlarge child ready\n"
@@ -59,7 +57,7 @@ class Child:
         self.printed = ""  # what the child wrote to its console during the last call
         self.close = weakref.finalize(self, _end, self._process, self._log)
 
-    def __enter__(self) -> "Child":
+    def __enter__(self) -> Child:
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -69,7 +67,7 @@ class Child:
     def is_open(self) -> bool:
         return self.close.alive
 
-    def call(
+    def call[T](
         self,
         function: Callable[..., T],
         *args: object,

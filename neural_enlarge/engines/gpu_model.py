@@ -87,7 +87,9 @@ class GpuModel(LoadedModel):
         margin = spec.overlap - spec.lost_border
         starts = [max(edge - margin, 0) // spec.step * spec.step for edge in corner]
         ends = [math.ceil((edge + side + margin) / spec.step) * spec.step for edge in corner]
-        window = tuple(map(slice, starts, (end + 2 * spec.lost_border for end in ends)))
+        window = tuple(
+            map(slice, starts, (end + 2 * spec.lost_border for end in ends), strict=True)
+        )
         expected = self._reference.run(checks.in_floats(tile[window]), level, "deconv")
 
         def patch(pixels: np.ndarray, top: int, left: int) -> np.ndarray:

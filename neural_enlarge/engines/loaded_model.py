@@ -51,7 +51,7 @@ class LoadedModel(ABC):
         """How far a tile's window must pass the tile on each side."""
         return self.spec.overlap
 
-    def for_lone_tiles(self) -> "LoadedModel":
+    def for_lone_tiles(self) -> LoadedModel:
         """The model for a picture of one tile, beside which no other tile may be running."""
         return self
 

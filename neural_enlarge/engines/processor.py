@@ -1,7 +1,6 @@
 """What this computer's processor can do."""
 
 import os
-import sys
 
 from neural_enlarge.errors import DeviceError
 
@@ -40,11 +39,7 @@ def keep_to_one_core() -> None:
 
 def usable_cores() -> int:
     """Under `taskset`, fewer than the computer has."""
-    if _has_one_core:
-        return 1
-    if sys.platform == "linux":
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+    return 1 if _has_one_core else os.process_cpu_count() or 1
 
 
 def _suited_to_floats() -> str:

@@ -23,18 +23,18 @@ class Box(NamedTuple):
     def size(self) -> Size:
         return self.width, self.height
 
-    def grown(self, margin: int) -> "Box":
+    def grown(self, margin: int) -> Box:
         return Box(self.left - margin, self.top - margin, self.right + margin, self.bottom + margin)
 
-    def scaled(self, scale: int) -> "Box":
+    def scaled(self, scale: int) -> Box:
         return Box(self.left * scale, self.top * scale, self.right * scale, self.bottom * scale)
 
-    def reduced(self, factor: int) -> "Box":
+    def reduced(self, factor: int) -> Box:
         """The cells that this box touches, on a grid of `factor` pixels."""
         right, bottom = -(-self.right // factor), -(-self.bottom // factor)
         return Box(self.left // factor, self.top // factor, right, bottom)
 
-    def overlap(self, other: "Box") -> "Box":
+    def overlap(self, other: Box) -> Box:
         """The part in both. If there is none, its width or height is not positive."""
         return Box(
             max(self.left, other.left),
@@ -43,11 +43,11 @@ class Box(NamedTuple):
             min(self.bottom, other.bottom),
         )
 
-    def strips(self, rows: int) -> list["Box"]:
+    def strips(self, rows: int) -> list[Box]:
         tops = range(self.top, self.bottom, rows)
         return [self._replace(top=top, bottom=min(top + rows, self.bottom)) for top in tops]
 
-    def within(self, outer: "Box") -> tuple[slice, slice]:
+    def within(self, outer: Box) -> tuple[slice, slice]:
         """The index of this box in an array that holds `outer`."""
         return (
             slice(self.top - outer.top, self.bottom - outer.top),

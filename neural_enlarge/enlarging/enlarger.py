@@ -177,11 +177,11 @@ class Enlarger:
 def _with_frames(
     picture: Picture, frames: tuple[np.ndarray, ...], settings: Settings, notes: Notes
 ) -> Picture:
-    if all(map(operator.is_, frames, picture.frames)):
+    if all(map(operator.is_, frames, picture.frames, strict=True)):
         return replace(picture, notes=picture.notes + kept_size_notes(settings))
     if settings.normal_map and picture.frames[0].shape[2] < 3:
         notes += (GREY_NOTE,)
-    if any(map(_was_filled, picture.frames, frames)):
+    if any(map(_was_filled, picture.frames, frames, strict=True)):
         notes += (Note(f"transparent areas were filled with {settings.background}, as padding is"),)
     larger = replace(picture, frames=frames, notes=picture.notes + notes)
     if settings.fit not in ("crop", "pad"):

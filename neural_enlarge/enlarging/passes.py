@@ -32,11 +32,11 @@ def can_share_tiles(size: Size, settings: Settings) -> bool:
     return max(size) <= LARGEST_PACKED_SIDE and is_quick(settings)
 
 
-def is_normal_map(picture: "Picture", settings: Settings) -> bool:
+def is_normal_map(picture: Picture, settings: Settings) -> bool:
     return settings.normal_map or bool(picture.header and picture.header.normal_map)
 
 
-def choice_for(picture: "Picture", settings: Settings) -> "Choice":
+def choice_for(picture: Picture, settings: Settings) -> Choice:
     """The model and the damage level for all tiles, frames and passes of a picture."""
     from neural_enlarge.enlarging.choosing.choice import Choice, choose
 
@@ -65,7 +65,7 @@ def likeliest_model(settings: Settings) -> str:
     return STANDARD if settings.model == AUTO else settings.model
 
 
-def passes_for(size: Size, settings: Settings, model: str) -> list["ModelSpec"]:
+def passes_for(size: Size, settings: Settings, model: str) -> list[ModelSpec]:
     """In order; none where no network is needed.
 
     A 1x clean-up model cannot enlarge, so `standard` does that after it.
@@ -82,7 +82,7 @@ def passes_for(size: Size, settings: Settings, model: str) -> list["ModelSpec"]:
     return [first[scale] for scale in scales[:1]] + [later.get(n) or first[n] for n in scales[1:]]
 
 
-def pass_inputs(size: Size, passes: Iterable["ModelSpec"]) -> Iterator[tuple["ModelSpec", Size]]:
+def pass_inputs(size: Size, passes: Iterable[ModelSpec]) -> Iterator[tuple[ModelSpec, Size]]:
     """Each pass, with the size that it reads."""
     for spec in passes:
         yield spec, size

@@ -45,20 +45,20 @@ class TileGroup:
         self._on_wait = on_wait
         self._failure: Exception | None = None
 
-    def __enter__(self) -> "TileGroup":
+    def __enter__(self) -> TileGroup:
         return self
 
     def __exit__(self, *_: object) -> None:
         self.cancel.cancel()
 
-    def start(self, device: str, concurrency: int, run: "Pending") -> "Pending":
+    def start(self, device: str, concurrency: int, run: Pending) -> Pending:
         """Queue a tile, of which the device can run `concurrency` at once."""
         self.cancel.check()
         key = device, os.getpid()  # a forked process inherits queues without their threads
         queue = _queues.get(key) or _queues.setdefault(key, _DeviceQueue(device))
         return partial(self._wait, queue.put(self._priority, concurrency, partial(self._run, run)))
 
-    def _run(self, run: "Pending") -> "np.ndarray":
+    def _run(self, run: Pending) -> np.ndarray:
         self.cancel.check()
         if self._failure:
             raise self._failure
@@ -68,7 +68,7 @@ class TileGroup:
             self._failure = error
             raise
 
-    def _wait(self, result: "Future[np.ndarray]") -> "np.ndarray":
+    def _wait(self, result: Future[np.ndarray]) -> np.ndarray:
         while not result.done() and not wait([result], _POLL_SECONDS).done:
             self.cancel.check()
             self._on_wait()
@@ -79,8 +79,8 @@ class _Tile(NamedTuple):
     priority: Priority
     number: int  # equal priorities run in order
     share: Fraction  # of the device, while it runs
-    run: "Pending"
-    result: "Future[np.ndarray]"
+    run: Pending
+    result: Future[np.ndarray]
 
 
 class _DeviceQueue:
@@ -93,7 +93,7 @@ class _DeviceQueue:
         # With just as many threads as may run, each goes from tile to tile without waking another.
         self._threads: dict[int, ThreadPoolExecutor] = {}
 
-    def put(self, priority: Priority, concurrency: int, run: "Pending") -> "Future[np.ndarray]":
+    def put(self, priority: Priority, concurrency: int, run: Pending) -> Future[np.ndarray]:
         tile = _Tile(priority, next(self._numbers), Fraction(1, concurrency), run, Future())
         with self._changed:
             if concurrency not in self._threads:

@@ -1,7 +1,5 @@
 """The formats that we write: what each can hold, and which one a picture gets."""
 
-from __future__ import annotations
-
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass, replace

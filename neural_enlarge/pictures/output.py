@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Future, wait
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import TypeVar
 
 import numpy as np
 
@@ -19,9 +18,7 @@ from neural_enlarge.settings import Settings
 
 STRIP_BYTES = 250_000  # stays in the processor's cache, and ISA-L makes one block of it
 _STRIPS_PER_BAND = 32
-_BANDS_AT_ONCE = min(os.cpu_count() or 1, 8)
-
-T = TypeVar("T")
+_BANDS_AT_ONCE = min(os.process_cpu_count() or 1, 8)
 
 
 @dataclass(frozen=True)
@@ -37,7 +34,7 @@ class Output:
     def quality(self) -> int:
         return self.settings.quality or self.format.quality
 
-    def converted(self) -> "Output":
+    def converted(self) -> Output:
         """The same, with its frames converted already. For a format that keeps the profile."""
         frames = tuple(map(self.whole, self.picture.frames))
         return replace(self, picture=replace(self.picture, frames=frames), gamma=None)
@@ -59,7 +56,7 @@ class Output:
             result[index * strip_rows(frame) :][: len(strip)] = strip
         return result
 
-    def interruptibly(self, encode: Callable[[], T]) -> T:
+    def interruptibly[T](self, encode: Callable[[], T]) -> T:
         """Run an encoder that cannot be stopped. If the write is cancelled, it is left behind."""
         future = _started(encode)
         while not wait([future], timeout=0.1).done:
@@ -69,7 +66,7 @@ class Output:
         except (OSError, ValueError, RuntimeError) as error:  # it touches no disk
             raise PictureError(f"the {self.format.label} encoder failed: {error}") from error
 
-    def by_bands(self, frame: np.ndarray, encode: Callable[[slice], T]) -> Iterator[T]:
+    def by_bands[T](self, frame: np.ndarray, encode: Callable[[slice], T]) -> Iterator[T]:
         """What `encode` makes of each band of rows, in order. Several are encoded at once."""
         rows = strip_rows(frame) * _STRIPS_PER_BAND
         if len(frame) <= rows:
@@ -97,7 +94,7 @@ class Output:
         return pixels if format.grey else conversion.as_rgb(pixels)
 
 
-def _started(encode: Callable[[], T]) -> Future[T]:
+def _started[T](encode: Callable[[], T]) -> Future[T]:
     """On a thread that does not keep the program alive, as one of a pool would."""
     future: Future[T] = Future()
 

@@ -22,7 +22,7 @@ class Density(NamedTuple):
     per_inch: bool = True
 
     @classmethod
-    def of_metres(cls, x: float, y: float) -> "Density":
+    def of_metres(cls, x: float, y: float) -> Density:
         """Whole pixels per metre cannot say 300 dpi exactly, so the nearest count stands for it."""
         x, y = (
             round(dpi) if dpi >= 1 and abs(dpi - round(dpi)) < INCH else dpi
@@ -86,14 +86,14 @@ class Picture:
     later_pages: tuple[Metadata, ...] = ()  # of the second page onwards
     durations: tuple[float, ...] = ()  # milliseconds for each frame; empty unless animated
     plays: int = 0  # how often an animation plays; 0 is for ever
-    header: "Header | None" = None  # of the file that it was read from
+    header: Header | None = None  # of the file that it was read from
     gain_map: GainMap | None = None
     sample_range: tuple[float, float] = (0, 1)  # what a float texture's black and white are
     # A JPEG's compressed pixels, and the frame they decode to. If that very frame is written as
     # JPEG again, they are reused, and it loses nothing.
     compressed: tuple[weakref.ref[np.ndarray], bytes] | None = field(default=None, repr=False)
 
-    def showing(self, views: Sequence[View]) -> "Picture":
+    def showing(self, views: Sequence[View]) -> Picture:
         """The picture after its frames were cropped or padded, so that its metadata follows."""
         pages = zip((self.metadata, *self.later_pages), views, strict=False)
         first, *later = (replace(metadata, view=view) for metadata, view in pages)

@@ -18,16 +18,14 @@ from neural_enlarge.pictures.picture import size_of
 MOST_ENCODINGS = 5
 
 
-def encoded_within(
-    limit: int, output: Output, write: Callable[[Output, BinaryIO], None]
-) -> memoryview:
+def encoded_within(limit: int, output: Output, write: Callable[[Output, BinaryIO], None]) -> bytes:
     """The file's bytes. A limit only ever lowers the quality that the picture would get."""
     format, settings = output.format, output.settings
 
-    def encoded(attempt: Output) -> tuple[memoryview, list[str]]:
+    def encoded(attempt: Output) -> tuple[bytes, list[str]]:
         buffer, attempt = io.BytesIO(), replace(attempt, notes=[])
         write(attempt, buffer)
-        return buffer.getbuffer(), attempt.notes
+        return buffer.getvalue(), attempt.notes
 
     if format.quality:
         output = output.converted()  # once for all tries

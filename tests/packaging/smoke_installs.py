@@ -3,15 +3,12 @@
 import shutil
 import subprocess
 import sys
-import tomllib
 
 import pytest
-from packaging.specifiers import SpecifierSet
 
 from tests.packaging.shipped import ROOT, Program, assert_folder_enlarged, draw_folder
 
-CLAIMED = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["requires-python"]
-OLDEST, *_, NEWEST = SpecifierSet(CLAIMED).filter(f"3.{minor}" for minor in range(30))
+PYTHON = (ROOT / ".python-version").read_text("utf-8").strip()
 
 # Fails for a module or a resource that pyproject.toml has missed.
 LIST_FILES = """
@@ -44,16 +41,16 @@ def assert_works(environment, home):
     assert_folder_enlarged(home / "in_2x")
 
 
-def test_a_wheel_on_the_oldest_python(environment, tmp_path):
+def test_a_wheel(environment, tmp_path):
     run("uv", "build", "--quiet", "--out-dir", tmp_path / "dist", ROOT)
     [wheel] = (tmp_path / "dist").glob("*.whl")
-    run("uv", "venv", "--quiet", "--no-project", "--python", OLDEST, environment)
+    run("uv", "venv", "--quiet", "--no-project", "--python", PYTHON, environment)
     run("uv", "pip", "install", "--quiet", "--python", environment, wheel)
     assert_works(environment, tmp_path)
 
 
-def test_pip_from_git_on_the_newest_python(environment, tmp_path):
-    run("uv", "venv", "--quiet", "--no-project", "--seed", "--python", NEWEST, environment)
+def test_pip_from_git(environment, tmp_path):
+    run("uv", "venv", "--quiet", "--no-project", "--seed", "--python", PYTHON, environment)
     # pip would take minutes over the dependencies. It still checks that they are the right ones.
     run("uv", "pip", "install", "--quiet", "--python", environment, "-r", ROOT / "pyproject.toml")
     python = run("uv", "python", "find", environment).strip()

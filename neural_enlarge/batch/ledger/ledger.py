@@ -46,7 +46,7 @@ class Entry(NamedTuple):
         return *map(os.fsencode, self[:3]), self.settings_hash, *files, *sizes, *self[8:11]
 
     @classmethod
-    def from_row(cls, row: tuple[Any, ...]) -> "Entry":
+    def from_row(cls, row: tuple[Any, ...]) -> Entry:
         output, wanted, source = map(os.fsdecode, row[:3])
         files = (
             Fingerprint(Stamp(*row[4:6]), *row[6:8]),

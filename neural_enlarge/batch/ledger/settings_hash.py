@@ -23,7 +23,7 @@ class SettingsHash(NamedTuple):
     version_1: str  # of the same command under version 1, whose default model was `standard`
 
     @classmethod
-    def of(cls, settings: Settings) -> "SettingsHash":
+    def of(cls, settings: Settings) -> SettingsHash:
         model = settings.model
         return cls(
             _hash(settings, model), _hash(settings, "standard" if model == "auto" else model)

@@ -29,7 +29,7 @@ class Conversion(NamedTuple):
     max_bytes: int | None = None  # of a comic's page: its share of the comic's limit
 
     @classmethod
-    def of(cls, header: Header, settings: Settings, entry: int | None = None) -> "Conversion":
+    def of(cls, header: Header, settings: Settings, entry: int | None = None) -> Conversion:
         format = choose_format(header, settings)
         kept = header.sizes[: frames_kept(header, format)]
         sizes = tuple(target_size(size, settings) for size in kept)

@@ -33,7 +33,7 @@ class Task:
     real_source: str
     stamp: Stamp  # the source's
     access: Access
-    conversions: tuple["Conversion", ...]  # one, or one for each page of a comic
+    conversions: tuple[Conversion, ...]  # one, or one for each page of a comic
     place: Place
     extension: str
 
@@ -67,7 +67,7 @@ class Task:
         return self.request.settings
 
     @property
-    def header(self) -> "Header":
+    def header(self) -> Header:
         return self.conversions[0].header
 
     @property

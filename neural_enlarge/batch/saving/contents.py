@@ -77,7 +77,7 @@ def show_same_picture(first: str, second: str, extension: str) -> bool:
             # Two shots of one scene look alike, but were taken at different moments.
             if len({moment, other_moment} - {None}) > 1 or not _are_alike(one, other):
                 return False
-    except (PictureError, OSError):
+    except PictureError, OSError:
         return False
     return True
 

@@ -145,7 +145,7 @@ class Publisher:
                     for_later.add(folder)
             self._ledger.leave_folders(run, but=for_later)
 
-    def _lock_of(self, run: str) -> "BaseFileLock":
+    def _lock_of(self, run: str) -> BaseFileLock:
         from filelock import FileLock
 
         return FileLock(self._locks / f"{run}.lock", thread_local=False)
@@ -155,7 +155,7 @@ def _prefix(run: str) -> str:
     return f".neural-enlarge-{run}-"
 
 
-def _discard(lock: "BaseFileLock") -> None:
+def _discard(lock: BaseFileLock) -> None:
     lock.release()
     with suppress(OSError):
         os.unlink(lock.lock_file)

@@ -3,15 +3,12 @@
 import sys
 from collections.abc import Callable
 from functools import cache
-from typing import TypeVar
 
 from neural_enlarge.engines.child_process import Child, ChildCrashed, ChildHung
 from neural_enlarge.engines.devices import drivers, history
 from neural_enlarge.engines.devices.device import Device
 from neural_enlarge.engines.errors import Unavailable
 from neural_enlarge.errors import DeviceError
-
-T = TypeVar("T")
 
 DRIVER_SECONDS = 30.0
 INSTALL_DRIVER = {
@@ -78,7 +75,7 @@ def forget() -> None:
     vulkan_gpus.cache_clear()
 
 
-def _ask(driver: str, function: Callable[[], T]) -> T:
+def _ask[T](driver: str, function: Callable[[], T]) -> T:
     """A driver that once hung or crashed is left alone."""
     if problem := history.problem_of(driver):
         raise DeviceError(f"{problem} ({history.HOW_TO_RETRY})")

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 HOW_TO_RETRY = "in an earlier try; `neural-enlarge devices --benchmark` tries again"
 
 
-def key_for(device: Device, spec: "ModelSpec") -> str:
+def key_for(device: Device, spec: ModelSpec) -> str:
     """A GPU that cannot bear a heavy model may still be right for a light one."""
     return f"{device.id} {device.name} / {spec.cost_class}"
 

@@ -37,7 +37,7 @@ class SharedMemory:
     def __init__(self) -> None:
         self.inherited: tuple[int, ...] = ()  # the file descriptors that the child must get
         if sys.platform != "win32":
-            if sys.platform == "linux":
+            if hasattr(os, "memfd_create"):  # not on macOS, nor in every Python for Linux
                 file = os.fdopen(os.memfd_create("tile"), "r+b")
             else:
                 file = tempfile.TemporaryFile()  # noqa: SIM115

@@ -8,7 +8,7 @@ import re
 import threading
 from collections.abc import Callable
 from queue import PriorityQueue
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,8 +21,6 @@ from neural_enlarge.engines.ncnn.net import Variant, result_shape
 from neural_enlarge.engines.ncnn.shared_memory import SharedMemory
 from neural_enlarge.errors import DeviceError
 from neural_enlarge.models.graph.network import Network
-
-T = TypeVar("T")
 
 _MOST_LOSSES = 2  # Windows halts after six resets of the GPU in a minute
 _NETWORKS_KEPT = 4
@@ -108,7 +106,7 @@ class Processes:
                 raise OutOfMemory(str(error)) from None  # a smaller tile may be brief enough
             discovery.given_up[self._device.id] = str(error)
             raise
-        except (WrongResult, Unavailable):
+        except WrongResult, Unavailable:
             raise
         except DeviceError as error:
             if number == 0 or isinstance(error, ChildHung):
@@ -157,7 +155,7 @@ class _Process:
         timeout, index = discovery.DRIVER_SECONDS, self._device.index
         self.memory_budget = self._call(timeout, vulkan_worker.memory_budget, index)
 
-    def _call(self, timeout: float, function: Callable[..., T], *args: object) -> T:
+    def _call[T](self, timeout: float, function: Callable[..., T], *args: object) -> T:
         child = self._child
         assert child
         try:

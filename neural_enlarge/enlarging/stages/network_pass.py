@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -24,7 +25,6 @@ class TileRunner:
     level: float
     tile_side: int
     run: Callable[[np.ndarray], Pending]  # starts `LoadedModel.run`
-    _offset: np.ndarray | None = field(default=None, init=False)
 
     @property
     def spec(self) -> ModelSpec:
@@ -39,17 +39,15 @@ class TileRunner:
     def _in_16_bits(self, result: np.ndarray) -> np.ndarray:
         if self.spec.keeps_flat_colour:
             scale, width = self.spec.scale, result.shape[1]
-            offsets = np.tile(self._flat_offset(), (1, width // scale, 1))
+            offsets = np.tile(self._flat_offset, (1, width // scale, 1))
             result = (result.reshape(-1, scale, width, 3) - offsets).reshape(result.shape)
         return np.clip(result + 0.5, 0, 65535, out=result).astype(np.uint16)
 
+    @cached_property
     def _flat_offset(self) -> np.ndarray:
         """The part of an 8-bit level by which the network moves every flat colour."""
-        # Not a `cached_property`: all share one lock in Python 3.11, and a paused batch waits here.
-        if self._offset is None:
-            side = 2 * self.spec.reach + 1
-            self._offset = self.run(np.zeros((side, side, 3), np.float32))() * 65535
-        return self._offset
+        side = 2 * self.spec.reach + 1
+        return self.run(np.zeros((side, side, 3), np.float32))() * 65535
 
 
 class NetworkPass(Tiled):

@@ -26,7 +26,7 @@ class EngineThread(Background):
         self._creating = threading.Lock()
 
     @property
-    def enlarger(self) -> "Enlarger":
+    def enlarger(self) -> Enlarger:
         from neural_enlarge.enlarging.enlarger import Enlarger
 
         with self._creating:

@@ -1,7 +1,7 @@
 """Small pieces that several panels share."""
 
 from collections.abc import Callable, Mapping
-from typing import Any, TypeVar
+from typing import Any
 
 from PySide6.QtCore import QSignalBlocker, QSize, Qt, Signal
 from PySide6.QtGui import QAction, QIcon, QKeyEvent, QPainter, QPaintEvent
@@ -24,7 +24,6 @@ from neural_enlarge.gui.common import theme
 from neural_enlarge.gui.common.words import APP_NAME, tooltip
 
 STRETCH = None
-AnyWidget = TypeVar("AnyWidget", bound=QWidget)
 Part = QWidget | QLayout | int | None
 
 
@@ -61,7 +60,7 @@ def frame(layout: QLayout, name: str = "") -> QFrame:
     return result
 
 
-def named(widget: AnyWidget, name: str) -> AnyWidget:
+def named[AnyWidget: QWidget](widget: AnyWidget, name: str) -> AnyWidget:
     """With the name that a screen reader gives it."""
     widget.setAccessibleName(name)
     return widget

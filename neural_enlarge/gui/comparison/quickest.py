@@ -1,7 +1,5 @@
 """Which device and which model are the quickest on this computer."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 

@@ -16,7 +16,7 @@ class Canvas:
     saved: Box
 
     @classmethod
-    def of(cls, layout: Layout) -> "Canvas":
+    def of(cls, layout: Layout) -> Canvas:
         (width, height), (left, top, right, bottom) = layout
         x, y = max(0, -left), max(0, -top)
         size = x + max(width, right), y + max(height, bottom)
@@ -38,7 +38,7 @@ class Canvas:
         axis = int(self.slack[1] > self.slack[0])
         return self.saved[axis] / self.slack[axis]
 
-    def with_crop_moved(self, dx: float, dy: float) -> "Canvas":
+    def with_crop_moved(self, dx: float, dy: float) -> Canvas:
         left, top, right, bottom = self.saved
         x = min(max(round(left + dx), 0), self.slack[0])
         y = min(max(round(top + dy), 0), self.slack[1])

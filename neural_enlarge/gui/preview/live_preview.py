@@ -1,7 +1,5 @@
 """The live preview: keeps the viewer's images in step with the picture, view and settings."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from functools import partial

@@ -53,7 +53,7 @@ def before_and_after(
 
 def detailed_spot(frame: np.ndarray, area: Sequence[float], size: Size) -> Box:
     """A box of `size`, or of the frame's if that is smaller. `area` is in fractions."""
-    width, height = map(min, size, size_of(frame))
+    width, height = map(min, size, size_of(frame), strict=True)
 
     def starts(near: float, far: float, length: int, side: int) -> set[int]:
         places = np.linspace(near * length, max(near * length, far * length - side), CANDIDATES)

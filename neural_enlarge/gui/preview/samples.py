@@ -1,7 +1,5 @@
 """A small before and after of each model for the model list, made while that list is open."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable
 from functools import cache, partial
 

@@ -1,7 +1,5 @@
 """The selected picture, its settings and its saved result, read in the background."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path

@@ -81,11 +81,11 @@ class Viewport:
         left, top, right, bottom = (side * zoom for side in box)
         return QRectF(x + left, y + top, right - left, bottom - top)
 
-    def panned(self, dx: float, dy: float) -> "Viewport":
+    def panned(self, dx: float, dy: float) -> Viewport:
         x, y = self.origin
         return self._with_origin(x + dx, y + dy)
 
-    def zoomed(self, zoom: float, anchor: QPointF | None = None) -> "Viewport":
+    def zoomed(self, zoom: float, anchor: QPointF | None = None) -> Viewport:
         """The same spot of the picture stays under `anchor`, by default the pane's middle."""
         if anchor is None:
             anchor = QPointF(*self.pane) / 2
@@ -93,7 +93,7 @@ class Viewport:
         corner = anchor + (QPointF(*self.origin) - anchor) * (zoom / self.zoom)
         return replace(self, wanted_zoom=zoom)._with_origin(corner.x(), corner.y())
 
-    def _with_origin(self, x: float, y: float) -> "Viewport":
+    def _with_origin(self, x: float, y: float) -> Viewport:
         width, height = (side * self.zoom for side in self.picture)
         centre = (self.pane[0] / 2 - x) / width, (self.pane[1] / 2 - y) / height
         return replace(self, centre=centre)

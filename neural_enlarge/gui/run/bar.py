@@ -1,7 +1,5 @@
 """The bottom of the window: Start, progress, throughput, the device and the sub-pixel toggle."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 

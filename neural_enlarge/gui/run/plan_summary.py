@@ -1,7 +1,5 @@
 """What Start will do: where the results go, how large they are and how long it takes."""
 
-from __future__ import annotations
-
 from collections import Counter
 from dataclasses import dataclass, field
 from functools import partial

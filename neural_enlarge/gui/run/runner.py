@@ -1,7 +1,5 @@
 """Gives the queue's pictures to a batch, and brings its events back to the window's thread."""
 
-from __future__ import annotations
-
 import time
 from collections import Counter, deque
 from collections.abc import Collection

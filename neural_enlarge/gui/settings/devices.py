@@ -1,7 +1,5 @@
 """The devices that were found, as a menu and as a dialog that says why one is not used."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Qt, Signal

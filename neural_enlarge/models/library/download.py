@@ -50,7 +50,7 @@ def download_model(
     return ListedModel(kept.stem, "added", kept)
 
 
-def _chunks(entry: CatalogueEntry) -> Generator[bytes, None, None]:
+def _chunks(entry: CatalogueEntry) -> Generator[bytes]:
     import requests
 
     host = urlsplit(entry.url).hostname

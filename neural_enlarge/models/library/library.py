@@ -10,7 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, TypeVar
+from typing import TYPE_CHECKING, Literal
 
 from neural_enlarge.errors import ModelError
 from neural_enlarge.locations import resource
@@ -23,7 +23,6 @@ if TYPE_CHECKING:
     from neural_enlarge.models.graph.network import Network
     from neural_enlarge.models.spec import ModelSpec
 
-T = TypeVar("T")
 
 AUTO, PIXELS = "auto", "pixels"  # these two have no networks of their own
 BUNDLED = {
@@ -39,11 +38,11 @@ BUNDLED_SCALES = (2, 3, 4)
 @dataclass(frozen=True, eq=False)
 class Model:
     name: str
-    specs: Mapping[int, "ModelSpec"]  # by scale
+    specs: Mapping[int, ModelSpec]  # by scale
     files: tuple[Path, ...]
 
     @property
-    def networks(self) -> Mapping[int, "Network"]:
+    def networks(self) -> Mapping[int, Network]:
         return _OnDemand(self.specs, lambda scale: self.specs[scale].network)
 
     @cached_property
@@ -159,7 +158,7 @@ def _bundled_model(name: str) -> Model:
 
 
 @cache
-def _bundled_spec(path: Path) -> "ModelSpec":
+def _bundled_spec(path: Path) -> ModelSpec:
     from neural_enlarge.models.int8 import read_int8
     from neural_enlarge.models.model_file import read_network
     from neural_enlarge.models.spec import ModelSpec
@@ -178,7 +177,7 @@ def _model_in(files: tuple[Path, ...], _stamps: object) -> Model:
     return Model(files[0].stem, {spec.scale: spec}, files)
 
 
-class _OnDemand(Mapping[int, T]):
+class _OnDemand[T](Mapping[int, T]):
     """Knows its scales without reading any weights."""
 
     def __init__(self, scales: Collection[int], get: Callable[[int], T]) -> None:

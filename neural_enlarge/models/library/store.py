@@ -21,7 +21,7 @@ def models_folder() -> Path:
 
 
 def keep(
-    network: "Network",
+    network: Network,
     name: str,
     taken: Collection[str] = (),
     about: Mapping[str, str] | None = None,

@@ -189,7 +189,7 @@ def unpremultiplied(pixels: np.ndarray) -> np.ndarray:
 
 
 @lru_cache(maxsize=4)
-def _transform(profile: bytes) -> "ImageCmsTransform":
+def _transform(profile: bytes) -> ImageCmsTransform:
     from PIL import ImageCms
 
     source = io.BytesIO(profiles.for_rgb(profile) or profiles.srgb())

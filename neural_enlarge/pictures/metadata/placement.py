@@ -50,7 +50,7 @@ class Placement:
         x, y = self.fractions(x / self.stored[0], y / self.stored[1])
         return x * self.size[0], y * self.size[1]
 
-    def as_declared(self, width: float, height: float) -> "Placement":
+    def as_declared(self, width: float, height: float) -> Placement:
         """For tags that count in another size, which an editor left behind when it resized."""
         shape = self.stored[0] / self.stored[1]
         if not (min(width, height) >= 1 and math.isclose(width / height, shape, rel_tol=0.01)):

@@ -8,7 +8,7 @@ import os
 import struct
 from contextlib import suppress
 from fractions import Fraction
-from typing import BinaryIO, NamedTuple, TypeAlias
+from typing import BinaryIO, NamedTuple
 
 BYTE, ASCII, SHORT, LONG, RATIONAL, UNDEFINED, DOUBLE, LONG8 = 1, 2, 3, 4, 5, 7, 12, 16
 EXIF, GPS, INTEROPERABILITY, MAKER_NOTE, PHOTOSHOP_LAYERS = 34665, 34853, 40965, 37500, 37724
@@ -26,13 +26,13 @@ class Entry(NamedTuple):
     offset: int = 0  # where a maker note has to stay
 
 
-Entries: TypeAlias = "dict[int, Entry | Directory]"
+type Entries = "dict[int, Entry | Directory]"
 
 
 class Directory:
     """Tags and their values, in one byte order."""
 
-    def __init__(self, order: str = "<", entries: "Entries | None" = None) -> None:
+    def __init__(self, order: str = "<", entries: Entries | None = None) -> None:
         self.order = order
         self.entries: Entries = entries or {}
         self.unreadable: list[int] = []  # tags whose values lie outside the file
@@ -54,7 +54,7 @@ class Directory:
     def number(self, tag: int, default: int = 0) -> int:
         return next(iter(self.numbers(tag)), default)
 
-    def child(self, tag: int) -> "Directory":
+    def child(self, tag: int) -> Directory:
         entry = self.entries.get(tag)
         return entry if isinstance(entry, Directory) else Directory(self.order)
 

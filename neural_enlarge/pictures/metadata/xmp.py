@@ -137,7 +137,7 @@ def _parse(packet: bytes) -> minidom.Document | None:
         # Writers often leave a prefix undeclared, so names are taken as they are spelled.
         document = expatbuilder.parseString(packet.strip(b"\0 \t\r\n"), namespaces=False)
         document.normalize()  # recurses, as writing will
-    except (ExpatError, LookupError, ValueError, RecursionError):
+    except ExpatError, LookupError, ValueError, RecursionError:
         return None
     return document
 

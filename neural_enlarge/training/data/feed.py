@@ -25,7 +25,7 @@ def batch_shape(recipe: Recipe) -> BatchShape:
 
 def batches(
     tiles: Sequence[np.ndarray], recipe: Recipe, margin: int, start: int = 0
-) -> Generator[Batch, None, None]:
+) -> Generator[Batch]:
     """An endless stream that depends on the recipe and the kind of device, from step `start` on.
 
     Where making a batch takes longer than learning from it, each round of batches comes several

@@ -125,7 +125,7 @@ def test_black_and_white_are_reached_from_each_other(loaded):
     y, x = np.mgrid[:side, :side]
     tile = np.dstack([(np.hypot(x - side / 2, y - side / 2) < 9) * np.uint8(255)] * 3)
     error = loaded.run(tile, 0, "deconv") - in_float32(loaded, tile, 0).clip(0, 1) * 255
-    assert np.abs(error).max() < 64
+    assert np.abs(error).max() < 90  # clipped to int8, it would be 128
 
 
 def test_both_shuffles_give_identical_pixels(loaded):

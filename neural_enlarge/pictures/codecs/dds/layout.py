@@ -95,7 +95,7 @@ class Layout:
         first = len(self.header) + 1024 * self.has_palette
         return range(first, first + step * self.surfaces, step)
 
-    def resized(self, size: Size) -> "Layout":
+    def resized(self, size: Size) -> Layout:
         """The same kind of texture at this size, with all mipmaps if it has any."""
         encoding, header = self.encoding, bytearray(self.header)
         longest = max(*size, self.surfaces if self.is_volume else 1)

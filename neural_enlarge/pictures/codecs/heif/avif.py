@@ -49,7 +49,7 @@ def read(file: BinaryIO) -> Picture:
     return picture
 
 
-def _decoded(file: BinaryIO, image: "AvifImageFile", coding: boxes.Coding) -> Picture:
+def _decoded(file: BinaryIO, image: AvifImageFile, coding: boxes.Coding) -> Picture:
     if coding.bits == 8 or image.is_animated:
         picture = pillow_codecs.decoded(image, 0)
         if image.is_animated:

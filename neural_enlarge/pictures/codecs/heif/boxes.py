@@ -5,9 +5,8 @@ import os
 import struct
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import BinaryIO, NamedTuple, TypeVar
+from typing import BinaryIO, NamedTuple
 
-Data = TypeVar("Data", bytes, memoryview)
 Boxes = Mapping[bytes, bytes | memoryview]  # the children of a `meta` box
 
 _C2PA = bytes.fromhex("d8fec3d61b0e483c92975828877ec481")
@@ -155,7 +154,7 @@ def find(data: memoryview, path: bytes) -> list[memoryview]:
     return found
 
 
-def children(data: Data) -> Iterator[tuple[bytes, Data]]:
+def children[Data: (bytes, memoryview)](data: Data) -> Iterator[tuple[bytes, Data]]:
     at = 0
     while at + 8 <= len(data) and (size := int.from_bytes(data[at : at + 4])) >= 8:
         yield bytes(data[at + 4 : at + 8]), data[at + 8 : at + size]

@@ -53,7 +53,7 @@ def read(file: BinaryIO) -> Picture:
     return picture
 
 
-def _apple_gain_map(file: BinaryIO, image: "HeifFile", item: int, photo: Picture) -> GainMap:
+def _apple_gain_map(file: BinaryIO, image: HeifFile, item: int, photo: Picture) -> GainMap:
     pixels = np.atleast_3d(image.get_aux_image(item).to_pillow())
     file.seek(0)
     data = file.read()  # the library does not give the map's own XMP
@@ -65,7 +65,7 @@ def _in_8_bits(file: BinaryIO) -> np.ndarray:
     return conversion.to_8_bits(np.atleast_3d(np.array(_open(file))))
 
 
-def _open(file: BinaryIO) -> "HeifFile":
+def _open(file: BinaryIO) -> HeifFile:
     try:
         import pillow_heif
     except ModuleNotFoundError as error:

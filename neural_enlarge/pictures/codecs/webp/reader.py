@@ -97,6 +97,6 @@ def _is_overwritten(kind: bytes, data: bytes) -> bool:
         return False
     try:
         WebPImageFile(io.BytesIO(chunk(b"RIFF", b"WEBP" + chunk(kind, data[:-8])))).load()
-    except (OSError, EOFError):
+    except OSError, EOFError:
         return False
     return True
