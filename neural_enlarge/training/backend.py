@@ -14,7 +14,7 @@ if _ON_TENSORFLOW:
 import keras  # noqa: E402
 from keras import ops  # noqa: E402
 
-__all__ = ["constant", "keras", "on_gpu", "ops", "stepper", "training_precision"]
+__all__ = ["compiled", "constant", "keras", "on_gpu", "ops", "stepper", "training_precision"]
 
 
 @cache
@@ -33,6 +33,17 @@ def constant(layer: keras.Layer, value: Any, precision: str) -> Any:
     weight = layer.add_weight(value.shape, "zeros", precision, trainable=False, autocast=False)
     weight.assign(ops.cast(value, precision))
     return weight
+
+
+def compiled(function: Callable[..., Any]) -> Callable[..., Any]:
+    """As one graph, which any thread may call."""
+    if _ON_TENSORFLOW:
+        from neural_enlarge.engines.tensorflow.quiet_import import tf
+
+        return tf.function(function, autograph=False)
+    import jax
+
+    return jax.jit(function)
 
 
 def stepper(model: keras.Model) -> Callable[[Iterable[Any]], None]:

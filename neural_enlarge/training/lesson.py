@@ -1,5 +1,6 @@
 """A network with its objective, for Keras to train: a batch in, the loss out."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from neural_enlarge.training.backend import keras, ops
@@ -16,6 +17,7 @@ class Outcome(NamedTuple):
     levels: Any
     truth: Any  # before the shuffle, like `result`
     result: Any
+    correction: Any  # a teacher's, to the truth
 
 
 class Lesson(keras.Model):
@@ -33,13 +35,15 @@ class Lesson(keras.Model):
 
 
 def outcome_of(network: ConvNet, batch: Batch) -> Outcome:
-    small, sharp, levels, turn = batch
-    small, sharp = (_turned(ops.cast(each, "float32") / 256 - 0.5, turn) for each in (small, sharp))
+    small, sharp, levels, turn, correction = batch
+    small, sharp = (ops.cast(_turned(each, turn), "float32") / 256 - 0.5 for each in (small, sharp))
+    if ops.ndim(correction):
+        correction = unshuffled(_turned(correction, turn), network.scale) / 256
     level_plane = ops.zeros_like(small[..., :1]) + levels[:, None, None, None]
     added = network(ops.concatenate([small, level_plane], 3))
     inside = slice(network.margin, -network.margin)
     result = added + ops.repeat(small[:, inside, inside], network.scale**2, 3)
-    return Outcome(small, levels, unshuffled(sharp, network.scale), result)
+    return Outcome(small, levels, unshuffled(sharp, network.scale), result, correction)
 
 
 def shuffled(cells: Any, scale: int) -> Any:
@@ -55,6 +59,10 @@ def unshuffled(pictures: Any, scale: int) -> Any:
 
 
 def _turned(squares: Any, turn: Any) -> Any:
-    squares = ops.where(turn % 2 == 1, ops.flip(squares, 1), squares)
-    squares = ops.where(turn // 2 % 2 == 1, ops.flip(squares, 2), squares)
-    return ops.where(turn >= 4, ops.swapaxes(squares, 1, 2), squares)
+    squares = _if(turn % 2 == 1, lambda x: ops.flip(x, 1), squares)
+    squares = _if(turn // 2 % 2 == 1, lambda x: ops.flip(x, 2), squares)
+    return _if(turn >= 4, lambda x: ops.swapaxes(x, 1, 2), squares)
+
+
+def _if(condition: Any, change: Callable[[Any], Any], value: Any) -> Any:
+    return ops.cond(condition, lambda: change(value), lambda: ops.convert_to_tensor(value))

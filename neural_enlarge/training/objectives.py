@@ -5,11 +5,10 @@ from typing import Any
 import numpy as np
 
 from neural_enlarge.enlarging.choosing.judge import TO_YCBCR
-from neural_enlarge.training.backend import keras, ops
+from neural_enlarge.training.backend import keras, on_gpu, ops
 from neural_enlarge.training.convnet import ConvNet
 from neural_enlarge.training.lesson import Outcome, shuffled
 from neural_enlarge.training.perception import STEP, Perception
-from neural_enlarge.training.teacher import Teacher
 
 _LOSS_FLOORS = np.array([0.05, 0.004, 0.004], np.float32)  # keep the root's slope finite
 _COLOUR_WEIGHT = 1.5
@@ -17,6 +16,7 @@ _DRIFT_WEIGHT = 0.2
 _PLAIN_WEIGHT = 2.0
 _BLOTCH_WEIGHT = 0.5
 _PERCEPTUAL_WEIGHT = 45.0
+_CROP_ON_PROCESSOR = 80  # pixels that VGG sees a side; it costs more than all the rest
 _WEAVE_WEIGHT = 3.0
 _TEACHER_SHARE = 0.5
 # A nearly clean picture is only kept true, so that it looks as it does from `standard`. The teacher
@@ -51,25 +51,16 @@ class LumaPsnr:
 class Restoration(keras.Layer):
     """L1, which leaves flat areas cleaner and edges crisper than RMS does, and how it looks."""
 
-    def __init__(
-        self,
-        network: ConvNet,
-        teacher: Teacher | None,
-        perception: Perception | None,
-        weight: float,
-    ) -> None:
+    def __init__(self, network: ConvNet, perception: Perception | None, weight: float) -> None:
         super().__init__()
-        self._network, self._teacher = network, teacher
+        self._network = network
         self._perception, self._weight = perception, weight
         self.built = True
 
     def call(self, outcome: Outcome) -> Any:
         scale, (first, last) = self._network.scale, _FADE_LEVELS
         fade = ops.clip((outcome.levels - first) / (last - first), 0, 1)
-        target = outcome.truth
-        if self._teacher is not None:
-            shares = _TEACHER_SHARE * fade[:, None, None, None]
-            target += shares * self._teacher.correction(outcome, scale)
+        target = outcome.truth + _TEACHER_SHARE * fade[:, None, None, None] * outcome.correction
         error = _in_ycbcr(target - outcome.result, scale, _COLOUR_WEIGHT)
         drift = 255 * self._network.on_flat_colour(ops.linspace(0.0, 1.0, 21))
         loss = ops.mean(ops.abs(error) * _plainness(target, scale))
@@ -85,14 +76,19 @@ class Restoration(keras.Layer):
 
 
 def _crops(cells: Any, scale: int) -> Any:
-    """Most of each enlarged patch, in 0..1.
+    """Part of each enlarged patch, in 0..1.
 
     Each starts at another sub-pixel, or the network would learn where VGG's pools lie.
     """
-    large = shuffled(_scored(cells), scale) + 0.5
+    cells = _scored(cells)
+    if not on_gpu():
+        rim = max((cells.shape[1] - (_CROP_ON_PROCESSOR + STEP) // scale) // 2, 0)
+        cells = cells[:, rim : cells.shape[1] - rim, rim : cells.shape[1] - rim]
+    large = shuffled(cells, scale) + 0.5
     count, side = large.shape[0], (large.shape[1] // STEP - 1) * STEP
     corners = [(5 * index % STEP, (7 * index + index // 4) % STEP) for index in range(count)]
-    return ops.stack([large[n, y : y + side, x : x + side] for n, (y, x) in enumerate(corners)])
+    patches = zip(ops.unstack(large), corners, strict=True)
+    return ops.stack([patch[y : y + side, x : x + side] for patch, (y, x) in patches])
 
 
 def _plainness(target: Any, scale: int) -> Any:

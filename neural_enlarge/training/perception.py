@@ -51,7 +51,7 @@ class Perception(keras.Layer):
     def _features(self, pictures: Any) -> Iterator[Any]:
         x = ops.cast((pictures - _MEAN) / _DEVIATION, self._precision)
         for number, block in enumerate(self._blocks):
-            x = _pooled(x) if number else x
+            x = ops.max_pool(x, 2, strides=2) if number else x
             for kernel, bias in block:
                 x = ops.relu(ops.conv(x, kernel, padding="same") + bias)
             yield x
@@ -61,11 +61,6 @@ class Perception(keras.Layer):
         return [
             constant(self, part, self._precision) for part in (kernel.transpose(2, 3, 1, 0), bias)
         ]
-
-
-def _pooled(x: Any) -> Any:
-    count, height, width, channels = x.shape
-    return ops.max(ops.reshape(x, (count, height // 2, 2, width // 2, 2, channels)), axis=(2, 4))
 
 
 def _dot(a: Any, b: Any) -> Any:

@@ -6,7 +6,7 @@ from statistics import fmean
 
 import numpy as np
 
-from neural_enlarge.training.data.examples import Examples, whole_tiles
+from neural_enlarge.training.data.examples import Batch, Examples, whole_tiles
 from neural_enlarge.training.data.feed import batch_shape
 from neural_enlarge.training.lesson import Lesson
 from neural_enlarge.training.objectives import LumaPsnr
@@ -25,7 +25,7 @@ def split(tiles: Sequence[np.ndarray]) -> tuple[list[np.ndarray], list[np.ndarra
 
 
 def held_out_score(
-    model: Lesson, tiles: Sequence[np.ndarray], recipe: Recipe
+    model: Lesson, tiles: Sequence[np.ndarray], recipe: Recipe, prepare: Callable[[Batch], Batch]
 ) -> Callable[[], float]:
     """A function that scores the model as it then is, in dB.
 
@@ -34,7 +34,8 @@ def held_out_score(
     scale, margin = recipe.scale, model.network.margin
     if recipe.restoring:
         examples = Examples(tiles, recipe, batch_shape(recipe), margin)
-        worn = [examples.batch(number) for number in range(min(len(tiles), _MOST_WORN_BATCHES))]
+        count = min(len(tiles), _MOST_WORN_BATCHES)
+        worn = [prepare(examples.batch(number)) for number in range(count)]
         return lambda: -20 * math.log10(fmean(map(model.test_on_batch, worn)) / 255)
     exam = Lesson(model.network, LumaPsnr(scale))
     exam.compile(None)

@@ -48,7 +48,9 @@ def train(
     optimizer = Soap(recipe.learning_rate, weight_decay=_WEIGHT_DECAY)
     optimizer.build(model.trainable_variables)
     model.compile(optimizer)
-    score = held_out_score(model, held_out, recipe)
+    teacher = Teacher(recipe.teacher, recipe.scale, network.precision) if recipe.teacher else None
+    prepare = teacher.corrected if teacher else feed.as_it_is
+    score = held_out_score(model, held_out, recipe, prepare)
     variables = [*model.trainable_variables, *model.optimizer.variables]
     run = f"{recipe} {len(tiles)} {sum(zlib.crc32(tile.tobytes()) for tile in tiles)}"
     state_path = checkpoint.checkpoint_path(output)
@@ -72,7 +74,8 @@ def train(
         keep()
     kept_at = progress.seconds
     take_steps, stride = stepper(model), _STEPS_A_STRIDE_ON_GPU if on_gpu() else 1
-    with closing(feed.batches(lessons, recipe, network.margin, progress.steps)) as batches:
+    batches = feed.batches(lessons, recipe, network.margin, progress.steps, prepare)
+    with closing(batches):
         while progress.fraction < 1:
             started, strides = time.monotonic(), progress.steps // stride + 1
             rate = min(1, strides / _WARM_UP_STRIDES, (1 - progress.fraction) / _DECAYING_SHARE)
@@ -95,8 +98,7 @@ def _objective(network: ConvNet, recipe: Recipe) -> Fidelity | Restoration:
     if not recipe.restoring:
         return Fidelity(network.scale)
     perception = Perception(Path(recipe.vgg), network.precision) if recipe.vgg else None
-    teacher = Teacher(recipe.teacher, network.precision) if recipe.teacher else None
-    return Restoration(network, teacher, perception, recipe.perceptual)
+    return Restoration(network, perception, recipe.perceptual)
 
 
 def _network(recipe: Recipe) -> ConvNet:

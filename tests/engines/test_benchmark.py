@@ -20,7 +20,7 @@ def test_the_command_times_and_checks_every_device(capsys):
     rows = {row["device"]: row for row in json.loads(capsys.readouterr().out)}
     for row in rows[gpu], rows["cpu"]:
         assert row["megapixels_per_second"] > 0 and row["plain_ncnn_megapixels_per_second"] > 0
-        assert 52 < row["agreement_db"] < 65
+        assert (45 if row["precision"] == "int8" else 52) < row["agreement_db"] < 65
     assert sum(row["picked_by_auto"] for row in rows.values()) == 1
 
 

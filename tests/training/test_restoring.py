@@ -14,9 +14,10 @@ from neural_enlarge.models.library.library import load_model
 from neural_enlarge.models.model_file import network_to_bytes
 from neural_enlarge.training.convnet import ConvNet, new_matrices
 from neural_enlarge.training.data.damage import add_noise
+from neural_enlarge.training.data.examples import Batch
 from neural_enlarge.training.data.wear import wear_out
 from neural_enlarge.training.judge_trainer import train_judge
-from neural_enlarge.training.lesson import Outcome, shuffled, unshuffled
+from neural_enlarge.training.lesson import outcome_of
 from neural_enlarge.training.perception import Perception
 from neural_enlarge.training.recipe import Shape
 from neural_enlarge.training.teacher import Teacher
@@ -66,16 +67,25 @@ def test_restore_is_fine_tuned_with_a_teacher_and_a_perceptual_loss(folder, tmp_
 def test_a_teacher_gives_its_fine_detail_but_not_its_tint(tmp_path):
     path, network = compact(tmp_path / "tinting.safetensors", tint=0.1)
     small = np.random.default_rng(0).integers(80, 160, (30, 30, 3))
-    taught = reference.run(network, small / 255)[12:-12, 12:-12] * 255 / 256 - 0.5
+    taught = reference.run(network, small / 255)[12:-12, 12:-12] * 255
 
     def correction(truth):
-        cells = unshuffled(truth[None].astype(np.float32), 4)
-        outcome = Outcome(np.float32([small / 256 - 0.5]), None, cells, None)
-        return np.asarray(shuffled(Teacher(path, "float32").correction(outcome, 4), 4))[0]
+        batch = Batch(np.float32([small]), np.float32([truth]), None)
+        return np.asarray(Teacher(path, 4, "float32").corrected(batch).correction)[0]
 
-    stripes = np.resize([0.05, -0.05], 96)[:, None]
-    np.testing.assert_allclose(correction(taught - 0.1), 0, atol=1e-4)
-    np.testing.assert_allclose(correction(taught - stripes) - stripes, 0, atol=0.01)
+    stripes = np.resize([13, -13], 96)[:, None]
+    np.testing.assert_allclose(correction(taught - 25), 0, atol=0.03)
+    np.testing.assert_allclose(correction(taught - stripes) - stripes, 0, atol=2.6)
+
+
+def test_a_teachers_correction_turns_with_its_patch():
+    rng = np.random.default_rng(0)
+    network = ConvNet(new_matrices(Shape(8, 1), 2, rng), None, "float32")
+    small, sharp = (rng.integers(256, size=(1, side, side, 3)) for side in (10, 16))
+    for turn in range(8):
+        batch = Batch(small, sharp, np.float32([1]), np.int32(turn), np.float32(sharp))
+        outcome = outcome_of(network, batch)
+        np.testing.assert_allclose(outcome.correction, outcome.truth + 0.5, atol=1e-6)
 
 
 def test_a_wrong_vgg_file_or_model_is_named(folder, tmp_path, capsys):

@@ -135,7 +135,7 @@ def test_in_every_turn_the_truth_lies_on_its_small_patch(tiles, scale, margin):
     batch = Examples(tiles, Recipe(scale, clean_share=1), BatchShape(6, 64), margin).batch(0)
     pictures = set()
     for turn in range(8):
-        small, _, truth, _ = map(
+        small, _, truth, *_ = map(
             np.asarray, outcome_of(network, batch._replace(turn=np.int32(turn)))
         )
         picture = np.asarray(shuffled(truth, scale))

@@ -35,6 +35,7 @@ class Batch(NamedTuple):
     sharp: Any
     levels: Any
     turn: Any = np.int32(0)  # which of a square's eight symmetries to see it in
+    correction: Any = np.float32(0)  # what a teacher would add to `sharp`, in levels
 
 
 class BatchShape(NamedTuple):

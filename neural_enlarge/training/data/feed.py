@@ -1,6 +1,6 @@
 """The order of the batches, made ahead in threads and sized for the device."""
 
-from collections.abc import Generator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import count
 
@@ -23,20 +23,32 @@ def batch_shape(recipe: Recipe) -> BatchShape:
     return BatchShape(12, 40)
 
 
+def as_it_is(batch: Batch) -> Batch:
+    return batch
+
+
 def batches(
-    tiles: Sequence[np.ndarray], recipe: Recipe, margin: int, start: int = 0
+    tiles: Sequence[np.ndarray],
+    recipe: Recipe,
+    margin: int,
+    start: int = 0,
+    prepare: Callable[[Batch], Batch] = as_it_is,
 ) -> Generator[Batch]:
     """An endless stream that depends on the recipe and the kind of device, from step `start` on.
 
-    Where making a batch takes longer than learning from it, each round of batches comes several
-    times, turned another way.
+    Where making a batch takes about as long as learning from it, each round of batches comes
+    several times, turned another way.
     """
     examples = Examples(tiles, recipe, batch_shape(recipe), margin)
-    repeats = (4 if recipe.vgg else 8) if on_gpu() else (1 if recipe.restoring else 4)
+    repeats = (
+        (4 if recipe.vgg else 8)
+        if on_gpu()
+        else (1 if recipe.restoring and not recipe.teacher else 4)
+    )
     pool = ThreadPoolExecutor(min(usable_cores(), _MOST_THREADS) if on_gpu() else 1)
 
     def on_device(number: int) -> Batch:
-        return Batch(*map(ops.convert_to_tensor, examples.batch(number)))
+        return prepare(Batch(*map(ops.convert_to_tensor, examples.batch(number))))
 
     def begin(round_number: int) -> list[Future[Batch]]:
         first = round_number * _BATCHES_A_ROUND
