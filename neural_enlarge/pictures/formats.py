@@ -119,7 +119,7 @@ def format_notes(header: Header, format: OutputFormat, settings: Settings) -> tu
     if settings.format == "same" and header.format != format.name:
         source = label_of(header.format) + " with its depth and colours" * (not header.writable)
         notes.append(f"saved as {format.label}: {source} can be read, but not written")
-    elif settings.format == "same" and header.extension not in ("", format.extension):
+    elif settings.format == "same" and header.extension not in ("", ".", format.extension):
         notes.append(
             f"named {format.extension}, not {header.extension}: the file is really {format.label}"
         )

@@ -168,6 +168,7 @@ def test_a_format_or_extension_that_was_not_asked_for_is_told(tmp_path):
     pillow_heif.from_pillow(image_of(smooth())).save(photo)
     assert converted(photo)[1] == ("saved as JPEG: HEIC can be read, but not written",)
     assert converted(misnamed)[1] == ("named .jpg, not .png: the file is really JPEG",)
+    assert converted(misnamed.rename(tmp_path / "and so on..."))[1] == ()
     assert converted(photo, format="png")[1] == converted(saved(tmp_path / "a.JPEG"))[1] == ()
 
 

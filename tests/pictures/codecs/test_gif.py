@@ -51,6 +51,13 @@ def test_a_still_needs_every_pixel_but_no_end_marker(tmp_path):
         read_picture(source)
 
 
+def test_a_cut_after_a_first_frame_that_looks_like_a_still_is_told(tmp_path):
+    source = saved(tmp_path / "a.gif", noise())
+    assert read_picture(source).notes == ()
+    source.write_bytes(source.read_bytes()[:-1])
+    assert "no end marker" in read_picture(source).notes[0]
+
+
 def test_stray_zeros_between_frames_lose_none(tmp_path):
     source = animation(tmp_path / "a.gif")
     source.write_bytes(source.read_bytes().replace(CONTROL, b"\0\0" + CONTROL))

@@ -8,7 +8,7 @@ from typing import BinaryIO
 import numpy as np
 
 from neural_enlarge.pictures.metadata import captions, upright
-from neural_enlarge.pictures.notes import CREDENTIALS_DROPPED
+from neural_enlarge.pictures.notes import CREDENTIALS_DROPPED, Note
 from neural_enlarge.pictures.picture import Header, Metadata, Picture, has_alpha
 
 FRAME, END = b",", b";"
@@ -18,6 +18,7 @@ LOOPS = b"!\xff\x0bNETSCAPE2.0"
 XMP_END = b"\1" + bytes(range(255, -1, -1)) + b"\0"
 _PROFILE, _CREDENTIALS = b"!\xff\x0bICCRGBG1012", b"!\xff\x0bC2PA_GIF"
 _STRAY_ZEROS = 16  # some writers leave a few between blocks
+_UNFINISHED = Note("the file has no end marker, so any frames after the first are missing")
 
 
 def read_header(file: BinaryIO) -> Header:
@@ -45,9 +46,10 @@ def read(file: BinaryIO) -> Picture:
     if len(channels) < pixels.shape[2]:
         pixels = np.dstack([pixels[..., channel] for channel in channels])
     frames = tuple(np.split(pixels, image.get("n-pages")))
+    is_signed = any(block.startswith(_CREDENTIALS) for block in blocks)
     picture = Picture(
         frames,
-        notes=(CREDENTIALS_DROPPED,) * any(block.startswith(_CREDENTIALS) for block in blocks),
+        notes=(CREDENTIALS_DROPPED,) * is_signed + (_UNFINISHED,) * (blocks[-1] != END),
         metadata=_metadata(blocks),
         durations=tuple(image.get("delay")) if len(frames) > 1 else (),
         plays=image.get("loop"),
@@ -56,7 +58,7 @@ def read(file: BinaryIO) -> Picture:
 
 
 def _blocks(file: BinaryIO) -> list[bytes]:
-    """The start of the file, and then each extension and frame."""
+    """The start of the file, each extension and frame, and the end marker if there is one."""
     try:
         start = file.read(13)
         blocks = [start + file.read(_palette_size(start[10]))]
@@ -76,9 +78,10 @@ def _blocks(file: BinaryIO) -> list[bytes]:
     frames = sum(block.startswith(FRAME) for block in blocks)
     # Nothing counts the frames, so only the end marker shows that an animation is whole.
     may_go_on = frames > 1 or rest or any(map(_is_for_animation, blocks))
-    if not frames or (may_go_on and not rest.lstrip(b"\0").startswith(END)):
+    has_end = rest.lstrip(b"\0").startswith(END)
+    if not frames or (may_go_on and not has_end):
         raise EOFError
-    return blocks
+    return blocks + [END] * has_end
 
 
 def _is_for_animation(block: bytes) -> bool:
