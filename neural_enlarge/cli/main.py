@@ -55,8 +55,10 @@ def main(argv: Sequence[str] | None = None) -> int:
             module.add_arguments(command)
             command.set_defaults(main=module.main)
     args, rest = parser.parse_known_args(argv)
-    if "paths" in args and all(word and word[0] != "-" for word in rest):
-        args.paths += map(Path, rest)  # argparse takes no more of them after an option
+    end = rest.index("--") if "--" in rest else len(rest)  # of the options
+    if "paths" in args and all(rest) and not any(word[0] == "-" for word in rest[:end]):
+        # argparse takes no more of them after an option.
+        args.paths += map(Path, rest[:end] + rest[end + 1 :])
     elif rest:
         parser.error(f"unrecognized arguments: {printable(shlex.join(rest))}")
     with showing_log("verbose" in args):

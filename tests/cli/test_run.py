@@ -83,6 +83,15 @@ def test_the_terminal_shows_the_device_the_estimate_notes_and_the_folder(command
     assert "0 done, 2 skipped, 0 failed" in err
 
 
+def test_names_with_a_dash_may_follow_other_paths_and_options(command):
+    for name in ("a.png", "b.png", "-c.png"):
+        picture(name)
+    with pytest.raises(SystemExit, match="2"):
+        command("a.png", "-o", "out", "b.png", "--typo", "--", "-c.png")
+    assert command("a.png", "-o", "out", "b.png", "--", "-c.png")[0] == 0
+    assert size_of("out/a.png") == size_of("out/b.png") == size_of("out/-c.png")
+
+
 def test_other_settings_need_overwrite(command):
     picture("-a.png")
     assert command("-o", "out", "--", "-a.png")[0] == 0
