@@ -39,6 +39,10 @@ class ResultsInTheWay(BatchError):
             "use --overwrite to replace files in the way, or another --output or --suffix"
         )
 
+    def __reduce__(self) -> tuple[type, tuple[list[Path]]]:
+        """A pool of processes pickles it, which would take the message for the outputs."""
+        return type(self), (self.outputs,)
+
 
 @dataclass
 class Plan:

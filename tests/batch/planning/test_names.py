@@ -1,4 +1,5 @@
 import os
+import pickle
 import sys
 import tempfile
 from pathlib import Path
@@ -76,6 +77,7 @@ def test_results_from_other_settings_stop_the_batch_before_any_work():
     with pytest.raises(ResultsInTheWay, match="--overwrite") as caught:
         run("in", output="out", scale=3)
     assert caught.value.outputs == [Path("out/b.png")]
+    assert str(pickle.loads(pickle.dumps(caught.value))) == str(caught.value)
     assert files("out") == ["b.png"]
 
 
