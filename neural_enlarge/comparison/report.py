@@ -64,6 +64,7 @@ class ImageRow(Row):
     model: str
     device: str
     device_name: str
+    precision: str | None = None  # of the first pass, if there is one
     has_shuffle: bool = True  # without one, both ways run the same network
 
     @property

@@ -32,6 +32,7 @@ def time_picture(
     """Time the first frame. Settings that would bypass the network are left out."""
     picture = replace(picture, frames=picture.frames[:1])
     height, width = picture.frames[0].shape[:2]
+    is_8_bit = picture.frames[0].dtype == np.uint8
     scale = settings.scale if settings.scale and settings.scale > 1 else DEFAULT_SCALE
     model = STANDARD if settings.model == AUTO else settings.model
     settings = Settings(scale, model=model, device=settings.device)
@@ -51,11 +52,16 @@ def time_picture(
 
     # Graphs that a preview has built must not shorten the phase shift's first call.
     specs = passes_for((width, height), settings, settings.model)
-    for spec in specs:
-        load(spec, settings.device).close()
+    models = [load(spec, settings.device) for spec in specs]
+    for loaded in models:
+        loaded.close()
     began = time.perf_counter()
     enlarge("deconv")  # nor must loading the model lengthen either way's
     is_slow = time.perf_counter() - began > _SLOW_SECONDS
+    precisions = [each.precision if is_8_bit else "float32" for each in models]
+    for loaded, precision in zip(models, precisions, strict=True):
+        if precision == "int8":  # there the deconvolution too has a graph for each size of tile
+            loaded.close()
     digests = set()  # rather than the pictures, each of which may take gigabytes
     timings = race(
         {way: functools.partial(enlarge, way) for way in ("deconv", "phase-shift")},
@@ -69,6 +75,7 @@ def time_picture(
         model=load_model(settings.model).name,
         device=device.id,
         device_name=device.name,
+        precision=next(iter(precisions), None),
         has_shuffle=any(spec.has_shuffle for spec in specs),
         identical=len(digests) == 1,
         phase_shift=timings["phase-shift"],

@@ -8,11 +8,12 @@ import pytest
 from PIL import Image
 
 from neural_enlarge.cli.main import main
-from neural_enlarge.comparison import layer_table, run
+from neural_enlarge.comparison import layer_table, run, whole_picture
 from neural_enlarge.comparison.report import Report
 from neural_enlarge.comparison.whole_picture import time_picture
 from neural_enlarge.engines.checks import chart
 from neural_enlarge.engines.devices.device import Device
+from neural_enlarge.engines.litert import interpreters
 from neural_enlarge.engines.tensorflow import subpixel
 from neural_enlarge.enlarging.enlarger import Enlarger
 from neural_enlarge.errors import PictureError
@@ -78,6 +79,23 @@ def test_a_picture_that_differs_is_noticed():
 
     settings = Settings(model="fast", device="cpu")
     assert not time_picture(PICTURE, settings, Uneven(), True, lambda: None).identical
+
+
+def test_in_int8_the_first_call_of_either_way_sets_itself_up(monkeypatch):
+    monkeypatch.setenv("NEURAL_ENLARGE_CPU_ENGINE", "litert")
+    events, prepare, race = [], interpreters._Prepared, whole_picture.race
+    monkeypatch.setattr(
+        interpreters, "_Prepared", lambda each: events.append(each.subpixel) or prepare(each)
+    )
+    monkeypatch.setattr(whole_picture, "race", lambda *a, **k: events.clear() or race(*a, **k))
+    row = time_picture(PICTURE, Settings(device="cpu"), Enlarger(), True, lambda: None)
+    assert (events, row.precision) == (["deconv", "phase-shift"], "int8")
+
+
+def test_a_deep_picture_is_said_to_run_in_float32():
+    deep = Picture((chart(20).astype("uint16") * 257,))
+    row = time_picture(deep, Settings(model="fast", device="cpu"), Enlarger(), True, lambda: None)
+    assert row.precision == "float32"
 
 
 def test_a_layer_that_differs_is_noticed(monkeypatch):

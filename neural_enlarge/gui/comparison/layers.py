@@ -86,7 +86,8 @@ class LayerCases(Section):
         self.chart.show_report(result)
         self.table.show_report(result)
         self.answer.setText(result.verdict() if result else INTRODUCTION)
-        notes = [tr("Measured on {}.").format(result.device_name)] if result else []
+        where = tr("Measured with TensorFlow on {} (float32).")
+        notes = [where.format(result.device_name)] if result else []
         notes += [tr("Skipped: {}.").format(line) for line in (result.skipped if result else ())]
         self.notes.setText(" ".join(notes))
         self.notes.setVisible(bool(notes))

@@ -77,7 +77,8 @@ class Race(Section):
         self.answer.setText(verdict(row) if row else "")
         if row:
             subject = tr("{}, {} at {:g}× with {}, on {}.")
-            facts = words.pixels(row.size), row.scale, model_title(row.model), row.device_name
+            device = f"{row.device_name} ({row.precision})" if row.precision else row.device_name
+            facts = words.pixels(row.size), row.scale, model_title(row.model), device
             name = f"{subject.format(name, *facts)} {EXPLANATION}"
         self.subject.setText(name)
 

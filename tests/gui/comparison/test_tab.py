@@ -27,6 +27,7 @@ def test_it_opens_on_a_race_then_fills_in_the_cases_and_exports(user, tmp_path, 
     assert "to set itself up" in tab.race.answer.text()
     assert tab.race.answer.text().endswith("for the very same picture.")
     assert tab.race.subject.text().startswith("a.png, 40 × 30 pixels at 2× with Fast")
+    assert f"({tab.race.row.precision})." in tab.race.subject.text()
 
     table = tab.layers.table
     assert table.topLevelItemCount() == 16
