@@ -149,11 +149,15 @@ class PlanSummary(QFrame):
             ]
         texts = [*about_one, "" if self._invalid else self._totals(), words.sentence(problem)]
         details = self.on_paper, self.folder, self.name
+        # The totals keep their room, or each edit would move the settings from under the pointer.
+        is_awaited = self._groups and not (self._all or error or self.totals.isHidden())
+        self.totals.setMinimumHeight(self.totals.height() if is_awaited else 0)
         for line, text in zip(self._lines, texts, strict=True):
             line.setText(text)
-            line.setVisible(bool(text) and not (self._is_compact and line in details))
+            is_needed = bool(text or line.minimumHeight())
+            line.setVisible(is_needed and not (self._is_compact and line in details))
         self.setToolTip(words.tooltip("\n".join(filter(None, texts)) * self._is_compact))
-        self.setVisible(any(texts))
+        self.setVisible(any(texts) or bool(is_awaited))
 
     def _totals(self) -> str:
         if not self._all or not self._all.pictures:

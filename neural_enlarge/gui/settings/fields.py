@@ -131,6 +131,13 @@ class TextField(ComboBox):
 
 
 class FileSizeField(TextField):
+    """An emptied field returns to its first suggestion."""
+
+    def focusOutEvent(self, event: QFocusEvent) -> None:
+        super().focusOutEvent(event)
+        if not self.currentText():
+            self.write(None)
+
     def read(self) -> Any:
         return super().read() or None
 

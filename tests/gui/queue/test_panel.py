@@ -87,3 +87,11 @@ def test_delete_on_the_other_tab_removes_nothing(user, tmp_path):
     assert not user.window.commands["remove"].isEnabled()
     user.window.tabs.setCurrentIndex(0)
     user.command("remove")
+
+
+def test_home_and_end_go_to_the_first_and_the_last_row(user, tmp_path):
+    view = user.window.queue_panel.view
+    user.drop(folder_of(tmp_path / "in", 3), rows=3)
+    for key, name in ((Qt.Key.Key_End, "2.png"), (Qt.Key.Key_Home, "0.png")):
+        user.qtbot.keyClick(view, key)
+        assert [item.path.name for item in view.selected] == [name]

@@ -84,6 +84,28 @@ def test_a_number_leaves_automatic_for_a_usual_value_and_returns_when_emptied(us
     assert getattr(user.settings, name) == 72
 
 
+def test_an_emptied_file_size_says_that_there_is_no_limit(user):
+    user.click("More options")
+    field = user.window.panel.fields["max_file_size"]
+    for text in ("2MB", ""):
+        user.type(field, text)
+    assert user.settings.max_file_size is None and field.currentText() == "No limit"
+
+
+def test_an_edit_leaves_the_controls_under_the_pointer(user, tmp_path):
+    panel, totals = user.window.panel, user.window.summary.totals
+    user.window.resize(1024, 560)
+    user.drop(folder_of(tmp_path / "in", 2), rows=2)
+    user.click("More options")
+    user.wait(lambda: totals.text().endswith(" s"))
+    user.qtbot.wait(50)
+    bar = panel.verticalScrollBar()
+    bar.setValue(end := bar.maximum())
+    user.qtbot.keyClick(panel.fields["quality"], Qt.Key.Key_Up)
+    user.wait(lambda: totals.text().endswith(" s"))
+    assert bar.value() == end > 0
+
+
 @pytest.mark.parametrize("goal", SIZE_OPTIONS)
 def test_tab_never_shifts_the_panel_sideways(user, goal):
     panel = user.window.panel
