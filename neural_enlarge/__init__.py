@@ -1,6 +1,6 @@
 """Enlarge pictures with a sub-pixel neural network.
 
-Importing this is instant: TensorFlow loads with the first picture.
+Importing this is instant: an engine loads with the first picture.
 """
 
 from typing import TYPE_CHECKING, Any
@@ -25,3 +25,8 @@ def __getattr__(name: str) -> Any:
 
         return getattr(api, name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    """Without `Subpixel`, or `help` would import TensorFlow."""
+    return [*globals(), "enlarge", "enlarge_files"]

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+import neural_enlarge
 from neural_enlarge import enlarge, enlarge_files
 from neural_enlarge.errors import ModelError, PictureError, SettingsError
 from neural_enlarge.locations import resource
@@ -31,6 +32,10 @@ def test_an_array_keeps_its_kind_and_its_look(channels, dtype, white):
     assert (bigger.shape, bigger.dtype) == ((20, 28, *channels), array.dtype)
     reduced = bigger.reshape(10, 2, 14, 2, *channels).mean((1, 3))
     assert np.abs(reduced - array).mean() < 0.01 * white
+
+
+def test_help_finds_the_functions_that_are_imported_on_first_use():
+    assert {"enlarge", "enlarge_files"} <= set(dir(neural_enlarge))
 
 
 def test_a_mask_stays_a_mask():

@@ -37,6 +37,10 @@ def keep_to_one_core() -> None:
     _has_one_core = True
 
 
+def is_kept_to_one_core() -> bool:
+    return _has_one_core
+
+
 def usable_cores() -> int:
     """Under `taskset`, fewer than the computer has."""
     return 1 if _has_one_core else os.process_cpu_count() or 1

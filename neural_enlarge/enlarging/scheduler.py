@@ -15,6 +15,7 @@ from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from neural_enlarge.cancellation import CancelToken
+from neural_enlarge.engines.processor import is_kept_to_one_core
 
 if TYPE_CHECKING:
     import numpy as np
@@ -54,6 +55,9 @@ class TileGroup:
     def start(self, device: str, concurrency: int, run: Pending) -> Pending:
         """Queue a tile, of which the device can run `concurrency` at once."""
         self.cancel.check()
+        if is_kept_to_one_core():  # a second thread would only add two hand-overs to each tile
+            result = run()
+            return lambda: result
         key = device, os.getpid()  # a forked process inherits queues without their threads
         queue = _queues.get(key) or _queues.setdefault(key, _DeviceQueue(device))
         return partial(self._wait, queue.put(self._priority, concurrency, partial(self._run, run)))

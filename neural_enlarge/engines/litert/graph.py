@@ -57,11 +57,15 @@ def _adding_input(conv: Int8Conv) -> Int8Conv:
 
 
 def _deconvolution(graph: Flatbuffer, x: int, scale: int) -> int:
-    """A kernel row's pixels lie side by side in memory, so they are computed as one pixel."""
+    """A kernel row's pixels lie side by side in memory, so they are computed as one pixel.
+
+    The rows go as a batch, since for a batch of one XNNPACK takes its slowest kernel.
+    """
     _, height, width, depth = graph.shape_of(x)
+    x = _reshaped(graph, x, (height, 1, width, depth))
     rows = shuffle_kernel(scale, 3).reshape(scale, 1, 3 * scale, depth).astype(np.int8)
     kernel = graph.constant(rows.transpose(2, 0, 1, 3), np.ones(3 * scale))
-    shape = 1, height * scale, width, 3 * scale
+    shape = height, scale, width, 3 * scale
     options = schema.TransposeConvOptionsT(_UNPADDED, strideW=1, strideH=scale)
     return graph.apply("TRANSPOSE_CONV", (graph.integers(shape), kernel, x), [shape], options)[0]
 

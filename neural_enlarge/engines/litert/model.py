@@ -20,7 +20,7 @@ class LiteRtModel(LoadedModel):
 
     backend = "litert"
     packs_small_pictures = False
-    shape_step = 16
+    shape_step = interpreters.PIECE // 3
 
     def __init__(
         self, spec: ModelSpec, device: Device, load_float: Callable[[], LoadedModel]
@@ -31,7 +31,7 @@ class LiteRtModel(LoadedModel):
 
     @property
     def tile_side(self) -> int:
-        return 128
+        return 2 * interpreters.PIECE
 
     @property
     def concurrency(self) -> int:
@@ -44,7 +44,7 @@ class LiteRtModel(LoadedModel):
             return self._in_float.compute(tile, level, subpixel, precision)
         try:
             return interpreters.run(self.spec, tile, level, subpixel)
-        except RuntimeError as error:  # LiteRT's only word for a failed allocation
+        except (MemoryError, RuntimeError) as error:  # the latter is all that LiteRT says
             raise OutOfMemory(f"{self.device.name} ran out of memory") from error
 
     def close(self) -> None:

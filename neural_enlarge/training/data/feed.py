@@ -40,11 +40,7 @@ def batches(
     several times, turned another way.
     """
     examples = Examples(tiles, recipe, batch_shape(recipe), margin)
-    repeats = (
-        (4 if recipe.vgg else 8)
-        if on_gpu()
-        else (1 if recipe.restoring and not recipe.teacher else 4)
-    )
+    repeats = (4 if recipe.vgg else 8) if on_gpu() else _repeats_on_processor(recipe)
     pool = ThreadPoolExecutor(min(usable_cores(), _MOST_THREADS) if on_gpu() else 1)
 
     def on_device(number: int) -> Batch:
@@ -65,3 +61,9 @@ def batches(
             done = 0
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def _repeats_on_processor(recipe: Recipe) -> int:
+    if recipe.teacher:
+        return 8
+    return 1 if recipe.restoring else 4

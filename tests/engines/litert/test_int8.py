@@ -54,7 +54,7 @@ from neural_enlarge.models.library.library import load_model
 loaded = load(load_model("fast").specs[2], "cpu")
 resource.setrlimit(resource.RLIMIT_AS, (psutil.Process().memory_info().vms + 2**28, -1))
 try:
-    loaded.run(numpy.zeros((1500, 1500, 3), "uint8"), 0, "deconv")
+    loaded.run(numpy.broadcast_to(numpy.uint8(0), (9000, 9000, 3)), 0, "deconv")
 except OutOfMemory:
     print("then", loaded.run(numpy.zeros((99, 99, 3), "uint8"), 0, "deconv").max())
 """
@@ -138,8 +138,8 @@ def test_both_shuffles_give_identical_pixels(loaded):
 
 
 def test_a_pixel_is_the_same_in_any_tile(loaded):
-    whole, scale = loaded.run(SAMPLE[:70, :70], 0.3, "deconv"), loaded.spec.scale
-    part = loaded.run(SAMPLE[7:70, 11:70], 0.3, "deconv")
+    whole, scale = loaded.run(SAMPLE[:135, :150], 0.3, "deconv"), loaded.spec.scale
+    part = loaded.run(SAMPLE[7:135, 11:150], 0.3, "deconv")
     np.testing.assert_array_equal(part, whole[7 * scale :, 11 * scale :])
 
 
@@ -161,7 +161,7 @@ def test_threads_do_not_get_each_others_pixels(fast):
 def test_memory_does_not_grow_with_the_levels_seen(monkeypatch, fast):
     monkeypatch.setattr("neural_enlarge.engines.litert.interpreters.usable_cores", lambda: 1)
     before = psutil.Process().memory_info().rss
-    for level in np.linspace(0, 1, 60):  # 12 MB each
+    for level in np.linspace(0, 1, 60):  # 9 MB each
         fast.run(SAMPLE[:144, :144], level, "deconv")
     assert psutil.Process().memory_info().rss - before < 300 * 2**20
 
