@@ -14,6 +14,7 @@ _LOSS_FLOORS = np.array([0.05, 0.004, 0.004], np.float32)  # keep the root's slo
 _COLOUR_WEIGHT = 1.5
 _DRIFT_WEIGHT = 0.2
 _PLAIN_WEIGHT = 2.0
+_ROUGHNESS_WEIGHT = 15.0
 _BLOTCH_WEIGHT = 0.5
 _PERCEPTUAL_WEIGHT = 45.0
 _CROP_ON_PROCESSOR = 80  # pixels that VGG sees a side; it costs more than all the rest
@@ -63,7 +64,9 @@ class Restoration(keras.Layer):
         target = outcome.truth + _TEACHER_SHARE * fade[:, None, None, None] * outcome.correction
         error = _in_ycbcr(target - outcome.result, scale, _COLOUR_WEIGHT)
         drift = 255 * self._network.on_flat_colour(ops.linspace(0.0, 1.0, 21))
-        loss = ops.mean(ops.abs(error) * _plainness(target, scale))
+        plainness = _plainness(target, scale)
+        loss = ops.mean(ops.abs(error) * (0.7 + _PLAIN_WEIGHT * plainness))
+        loss += _ROUGHNESS_WEIGHT * _roughness(error, plainness, scale)
         loss += _DRIFT_WEIGHT * ops.mean(ops.square(drift))
         means = ops.average_pool(error, 4, strides=4)  # JAX fails on the default
         loss += _BLOTCH_WEIGHT * ops.mean(ops.abs(means[..., scale**2 :]))  # L1 hardly sees those
@@ -92,11 +95,21 @@ def _crops(cells: Any, scale: int) -> Any:
 
 
 def _plainness(target: Any, scale: int) -> Any:
-    """A weight for each pixel. What is left of noise shows most where the truth has no detail."""
+    """1 where the target has no detail, since what is left of noise shows most there."""
     luma = _luma(target, scale)
     detail = ops.mean(ops.abs(luma - ops.mean(luma, axis=3, keepdims=True)), axis=3, keepdims=True)
     detail = ops.average_pool(detail, 3, strides=1, padding="same") / scale**0.5
-    return 0.7 + _PLAIN_WEIGHT * ops.exp(-detail)
+    return ops.exp(-detail)
+
+
+def _roughness(error: Any, weights: Any, scale: int) -> Any:
+    """How much the error differs between neighbours. In L1 its smooth part hides such grain."""
+    averaging = np.kron(np.eye(3), np.full((scale**2, 1), scale**-2)).astype(np.float32)
+    means = error @ averaging
+    within = ops.abs(error - means @ (scale**2 * averaging.T)) * weights
+    down = ops.abs(means[:, 1:] - means[:, :-1]) * weights[:, 1:]
+    across = ops.abs(means[:, :, 1:] - means[:, :, :-1]) * weights[:, :, 1:]
+    return ops.mean(within) + (ops.mean(down) + ops.mean(across)) / 2
 
 
 def _weave(means: Any, scale: int) -> Any:
