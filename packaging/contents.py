@@ -1,7 +1,8 @@
 """What is left out of the app, to keep it small and to keep it off the system's toes."""
 
+import sys
 from fnmatch import fnmatchcase
-from pathlib import PurePath
+from pathlib import Path, PurePath
 
 # Their wheels include GPL code: x265, and jpegxl-rs. The other half of JPEG XL goes with it.
 GPL = ("pillow-heif", "pyjpegxl", "pylibjxl")
@@ -67,6 +68,9 @@ SYSTEM_LIBRARIES = [
     "libxkbcommon*",
 ]
 
+# Some builds of Python bring these, and need them to be that new.
+_PYTHONS_LIBRARIES = ("libexpat.so.1", "libzstd.so.1")
+
 # Stripping everything would break the libraries whose wheels patched them, such as OpenBLAS.
 STRIPPED = [
     "libpython3*",
@@ -83,6 +87,15 @@ def needed(entries: list[tuple[str, str, str]]) -> list[tuple[str, str, str]]:
         (name, source, kind)
         for name, source, kind in entries
         if not _is_unused(source if kind == "SYMLINK" else name)
+    ]
+
+
+def with_pythons_own(entries: list[tuple[str, str, str]]) -> list[tuple[str, str, str]]:
+    """PyInstaller takes the first library of a name, which may be the system's older one."""
+    own = {name: Path(sys.base_prefix, "lib", name) for name in _PYTHONS_LIBRARIES}
+    return [
+        (name, str(own[name]) if name in own and own[name].exists() else source, kind)
+        for name, source, kind in entries
     ]
 
 

@@ -37,6 +37,7 @@ analysis = Analysis(
     excludes=contents.UNUSED_MODULES,
 )
 if sys.platform == "linux":
+    analysis.binaries = contents.with_pythons_own(analysis.binaries)
     analysis.exclude_system_libraries(contents.SYSTEM_LIBRARIES)
 files = contents.needed(analysis.binaries + analysis.datas)
 
