@@ -14,11 +14,12 @@ _LOSS_FLOORS = np.array([0.05, 0.004, 0.004], np.float32)  # keep the root's slo
 _COLOUR_WEIGHT = 1.5
 _DRIFT_WEIGHT = 0.2
 _PLAIN_WEIGHT = 2.0
-_ROUGHNESS_WEIGHT = 15.0
+_ROUGHNESS_WEIGHT = 10.0
 _BLOTCH_WEIGHT = 0.5
+_TINT_WEIGHT = 1.0
 _PERCEPTUAL_WEIGHT = 45.0
 _CROP_ON_PROCESSOR = 80  # pixels that VGG sees a side; it costs more than all the rest
-_WEAVE_WEIGHT = 3.0
+_WEAVE_WEIGHT = 5.0
 _TEACHER_SHARE = 0.5
 # A nearly clean picture is only kept true, so that it looks as it does from `standard`. The teacher
 # and the perceptual loss fade in between these levels.
@@ -70,6 +71,7 @@ class Restoration(keras.Layer):
         loss += _DRIFT_WEIGHT * ops.mean(ops.square(drift))
         means = ops.average_pool(error, 4, strides=4)  # JAX fails on the default
         loss += _BLOTCH_WEIGHT * ops.mean(ops.abs(means[..., scale**2 :]))  # L1 hardly sees those
+        loss += _TINT_WEIGHT * ops.mean(ops.abs(ops.mean(means, axis=(1, 2))))
         loss += _WEAVE_WEIGHT * _weave(means, scale)
         if self._perception is None:
             return loss

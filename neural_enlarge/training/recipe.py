@@ -13,7 +13,7 @@ class Shape(NamedTuple):
 
 
 # Removing colour noise takes a pixel's difference from a wide mean, hence restore's first kernel.
-SIZES = {"fast": Shape(16, 9), "standard": Shape(32, 12), "restore": Shape(48, 8, 7)}
+SIZES = {"fast": Shape(16, 9), "standard": Shape(32, 12), "restore": Shape(48, 9, 7)}
 SHUFFLE_KERNELS = ("frozen", "one-hot", "random")
 REDUCTIONS = ("bicubic", "box", "lanczos", "blurred")
 CLEAN_SHARE = 0.72
