@@ -37,6 +37,7 @@ import os
 from neural_enlarge.gui import app, window
 window.Window.paintEvent = lambda *_: app.QTimer.singleShot(0, lambda: os._exit(0))
 app.main([])
+raise SystemExit("the window was never painted")
 """
 
 
