@@ -7,7 +7,7 @@ from statistics import fmean
 import numpy as np
 
 from neural_enlarge.training.data.examples import Batch, Examples, whole_tiles
-from neural_enlarge.training.data.feed import batch_shape
+from neural_enlarge.training.data.feed import as_it_is, batch_shape
 from neural_enlarge.training.lesson import Lesson
 from neural_enlarge.training.objectives import LumaPsnr
 from neural_enlarge.training.recipe import Recipe
@@ -25,7 +25,10 @@ def split(tiles: Sequence[np.ndarray]) -> tuple[list[np.ndarray], list[np.ndarra
 
 
 def held_out_score(
-    model: Lesson, tiles: Sequence[np.ndarray], recipe: Recipe, prepare: Callable[[Batch], Batch]
+    model: Lesson,
+    tiles: Sequence[np.ndarray],
+    recipe: Recipe,
+    prepare: Callable[[Batch], Batch] = as_it_is,
 ) -> Callable[[], float]:
     """A function that scores the model as it then is, in dB.
 
