@@ -103,7 +103,7 @@ def test_a_preview_goes_before_the_queued_tiles_of_a_batch(monkeypatch, enlarger
             gate.set()
         return result
 
-    intercept(monkeypatch, run, tile_side=32, concurrency=1)
+    intercept(monkeypatch, run, tile_side=32, shape_step=1, concurrency=1)
     monkeypatch.setattr(TileGroup, "start", open_once_queued)
     with ThreadPoolExecutor(1) as batch:
         batch.submit(enlarger.enlarge, PICTURE, FAST)
